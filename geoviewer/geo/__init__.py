@@ -1,0 +1,1 @@
+"""Frames, the camera, results and errors: the values that every other layer shares."""

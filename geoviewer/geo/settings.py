@@ -1,0 +1,48 @@
+"""What a user can choose about a run, and what a run reports besides its results."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from geoviewer.geo.frames import LonLat
+
+
+class Hints(StrEnum):
+    NONE = "none"  # the pixels alone
+    ATTITUDE = "attitude"  # try the recorded heading, pitch and height first
+    POSITION = "position"  # and look near the recorded position first
+
+
+class Method(StrEnum):
+    FULL = "full"
+    PAPER = "paper"
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+    MPS = "mps"
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    hints: Hints = Hints.ATTITUDE
+    method: Method = Method.FULL
+    device: Device = Device.AUTO
+    search_area: tuple[LonLat, ...] | None = None  # a polygon that must hold each photo's centre
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """Work between two results, such as indexing the mosaic. Each is a chance to stop."""
+
+    task: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that the user should be told, such as a move from the GPU to the CPU."""
+
+    text: str

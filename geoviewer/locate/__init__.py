@@ -1,0 +1,1 @@
+"""The steps that place a photo, and the pipeline that joins them."""
