@@ -56,8 +56,8 @@ class _Tags:
                 return value, f"XMP {tag}"
         return None, ""
 
-    def take(self, field: str, parse: Callable[[Any], object], exif_tag: str = "") -> None:
-        if exif_tag in self.exif:
+    def take(self, field: str, parse: Callable[[Any], object], exif_tag: str | None = None) -> None:
+        if exif_tag and exif_tag in self.exif:
             self.put(field, parse(self.exif[exif_tag]), f"EXIF {exif_tag}")
         self.put(field, *self.find(field, parse))
 
