@@ -1,0 +1,56 @@
+"""Values as bytes, with their paths relative to the project's folder."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+
+T = TypeVar("T")
+
+
+def pack_text(text: str) -> bytes:
+    """Names and paths are stored as bytes, because they need not be valid Unicode."""
+    return text.encode(errors="surrogatepass")
+
+
+def unpack_text(data: bytes) -> str:
+    return data.decode(errors="surrogatepass")
+
+
+class Codec:
+    def __init__(self, project_path: Path | None) -> None:
+        self._folder = project_path.parent if project_path else None
+        # Photos are many and their folders few.
+        self._stored_folder = cache(self._store_folder)
+        self._loaded_folder = cache(self._load_folder)
+
+    def encode(self, value: object) -> bytes:
+        return msgspec.msgpack.encode(value, enc_hook=self._encode_other)
+
+    def decode(self, data: bytes, kind: type[T]) -> T:
+        return msgspec.msgpack.decode(data, type=kind, dec_hook=self._decode_path)
+
+    def _encode_other(self, value: object) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, Path):
+            return pack_text(f"{self._stored_folder(value.absolute().parent)}/{value.name}")
+        raise NotImplementedError(type(value))
+
+    def _decode_path(self, _kind: type, data: bytes) -> Path:
+        folder, _, name = unpack_text(data).rpartition("/")
+        return self._loaded_folder(folder) / name
+
+    def _store_folder(self, folder: Path) -> str:
+        folder = folder.resolve()
+        if self._folder:
+            with suppress(ValueError):  # on another Windows drive
+                folder = Path(os.path.relpath(folder, self._folder))
+        return folder.as_posix()
+
+    def _load_folder(self, stored: str) -> Path:
+        return Path(os.path.normpath((self._folder or Path()) / stored))

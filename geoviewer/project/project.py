@@ -1,0 +1,305 @@
+"""A project: the inputs, each result and each decision, saved as they happen."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from geoviewer.export.info import RunInfo
+from geoviewer.export.target import is_input
+from geoviewer.export.text import encodable
+from geoviewer.geo.errors import ProjectError
+from geoviewer.geo.photo import Photo
+from geoviewer.geo.results import Prediction, Record, Review, Status
+from geoviewer.geo.settings import Settings
+from geoviewer.mosaic import MosaicSource
+from geoviewer.project.codec import Codec, pack_text, unpack_text
+from geoviewer.project.database import Database
+from geoviewer.project.files import Stamp, find_moved, stamp_of
+
+if TYPE_CHECKING:
+    from geoviewer.mosaic import Mosaic
+
+SUFFIX = ".geoviewer"
+
+
+@dataclass(frozen=True, slots=True)
+class _State:
+    mosaic_source: MosaicSource | None = None
+    mosaic_name: str | None = None
+    mosaic_key: str | None = None
+    synthetic: bool = False
+    settings: Settings = field(default_factory=Settings)
+    model_id: str | None = None
+    logs: tuple[Path, ...] = ()
+
+
+@dataclass(slots=True)
+class _Entry:
+    """A row of the table of photos."""
+
+    photo: Photo
+    stamp: Stamp | None
+
+
+class Project:
+    """Any thread may call any method. A failure is a ProjectError, and leaves what was saved before as it was.
+
+    A result belongs to the mosaic, weights and settings that made it. Under any others its photo is pending, and
+    the result returns when they do. Reviews belong to the photo alone.
+    """
+
+    def __init__(self, path: Path | None) -> None:
+        self._database = Database(path.resolve() if path else None)
+        self._codec = Codec(self.path)
+        try:
+            with self._database.reading() as sql:
+                row = sql.execute("SELECT value FROM state").fetchone()
+                self._state = self._codec.decode(row[0], _State) if row else _State()
+        except ProjectError:
+            self.close()
+            raise
+
+    @classmethod
+    def create(cls, path: Path | None = None) -> Self:
+        """A new project at a path that is free, or in memory until `save_as`."""
+        if path and os.path.lexists(path):
+            raise ProjectError(f"{path.name} exists already. Open it, or choose another name.")
+        project = cls(None)
+        if path:
+            project.save_as(path)
+        return project
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        return cls(path)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def path(self) -> Path | None:
+        return self._database.path
+
+    @property
+    def mosaic_source(self) -> MosaicSource | None:
+        return self._state.mosaic_source
+
+    @property
+    def settings(self) -> Settings:
+        return self._state.settings
+
+    @property
+    def info(self) -> RunInfo:
+        state = self._state
+        inputs = (*self._mosaic_paths, *state.logs, *([self.path] if self.path else []))
+        return RunInfo(state.mosaic_name, state.mosaic_key, state.model_id, state.settings, state.synthetic, inputs)
+
+    def set_mosaic(self, mosaic: "Mosaic", *, synthetic: bool = False) -> int:
+        """Returns how many results were set aside. A mosaic that was labelled synthetic stays so."""
+        return self._change(
+            mosaic_source=mosaic.source,
+            mosaic_name=encodable(mosaic.name),
+            mosaic_key=mosaic.key,
+            synthetic=synthetic or (self._state.synthetic and mosaic.key == self._state.mosaic_key),
+        )
+
+    def set_run(self, settings: Settings, model_id: str | None) -> int:
+        """Returns how many results were set aside."""
+        return self._change(settings=settings, model_id=model_id)
+
+    def add_log(self, path: Path) -> None:
+        """Remember a log, so that no export writes over it."""
+        self._change(logs=tuple(dict.fromkeys((*self._state.logs, path.resolve()))))
+
+    def add_photos(self, photos: Iterable[Photo]) -> None:
+        """Add photos, or update those of the same name. Results that the update puts in doubt are dropped."""
+        known = self._entries()
+        entries, resized, rehinted = [], [], []
+        for photo in photos:
+            old = known.get(key := pack_text(photo.name))
+            entries.append(_Entry(photo, stamp_of(photo.path, old.stamp if old else None)))
+            if old and _geometry(old.photo) != _geometry(photo):
+                resized.append((key,))
+            elif old and old.photo.recorded != photo.recorded:
+                rehinted.append((key, Status.LOCATED))
+        with self._database.writing() as sql:
+            _store_entries(sql, self._codec, entries)
+            sql.executemany("DELETE FROM predictions WHERE name = ?", resized)
+            # Hints only order the search: a verified position stands, but a miss deserves another try.
+            sql.executemany("DELETE FROM predictions WHERE name = ? AND status != ?", rehinted)
+
+    def remove_photos(self, names: Iterable[str]) -> None:
+        keys = [(pack_text(name),) for name in names]
+        with self._database.writing() as sql:
+            for table in ("photos", "predictions", "reviews"):
+                sql.executemany(f"DELETE FROM {table} WHERE name = ?", keys)
+
+    def photos(self) -> list[Photo]:
+        """In the order in which they were added."""
+        return [entry.photo for entry in self._entries().values()]
+
+    def records(self) -> list[Record]:
+        entries = self._restamped_entries()
+        with self._database.reading() as sql:
+            decode = self._codec.decode
+            reviews = {key: decode(value, Review) for key, value in sql.execute("SELECT name, value FROM reviews")}
+            rows = sql.execute("SELECT name, digest, value FROM predictions WHERE +run = ?", (self._run(self.info),))
+            predictions = {
+                key: decode(value, Prediction) for key, digest, value in rows if _is_current(entries.get(key), digest)
+            }
+        records, unreviewed = [], Review()
+        for key, entry in entries.items():
+            name = entry.photo.name
+            prediction = predictions.get(key) or Prediction(name, Status.PENDING)
+            if prediction.photo != name:
+                prediction = replace(prediction, photo=name)
+            records.append(Record(entry.photo, prediction, reviews.get(key, unreviewed)))
+        return records
+
+    def pending(self) -> list[Photo]:
+        """What a run has yet to do: photos without a current result, and those that failed."""
+        entries = self._restamped_entries()
+        with self._database.reading() as sql:
+            query = "SELECT name, digest FROM predictions WHERE run = ? AND status NOT IN (?, ?)"
+            rows = sql.execute(query, (self._run(self.info), Status.FAILED, Status.PENDING))
+            done = {key for key, digest in rows if _is_current(entries.get(key), digest)}
+        return [entry.photo for key, entry in entries.items() if key not in done]
+
+    def save_prediction(self, prediction: Prediction, made_under: RunInfo | None = None) -> None:
+        """Give `made_under`, the project's `info` when the run began, if the mosaic or settings may have changed since.
+
+        A result for a photo that has been removed is dropped.
+        """
+        key, reason = pack_text(prediction.photo), prediction.reason
+        stored = replace(prediction, photo=encodable(prediction.photo), reason=reason and encodable(reason))
+        with self._database.writing() as sql:
+            if not (row := sql.execute("SELECT name, value, stamp FROM photos WHERE name = ?", (key,)).fetchone()):
+                return
+            entry = self._entry(*row)
+            stamp = stamp_of(entry.photo.path, entry.stamp)
+            if stamp != entry.stamp:
+                sql.execute("UPDATE photos SET stamp = ? WHERE name = ?", (self._codec.encode(stamp), key))
+            run, digest = self._run(made_under or self.info), stamp.digest if stamp else None
+            values = key, run, prediction.status, digest, self._codec.encode(stored)
+            sql.execute("REPLACE INTO predictions VALUES (?, ?, ?, ?, ?)", values)
+
+    def save_reviews(self, reviews: Mapping[str, Review]) -> None:
+        """All of them or none."""
+        with self._database.writing() as sql:
+            rows = [(self._codec.encode(review), pack_text(name)) for name, review in reviews.items()]
+            sql.executemany("REPLACE INTO reviews SELECT name, ? FROM photos WHERE name = ?", rows)
+
+    def clear_predictions(self) -> None:
+        """Forget every result, those set aside too. Reviews stay."""
+        with self._database.writing() as sql:
+            sql.execute("DELETE FROM predictions")
+
+    def missing_files(self) -> list[Path]:
+        """The mosaic's files and the photos that are not where they were."""
+        paths = dict.fromkeys((*self._mosaic_paths, *(photo.path for photo in self.photos())))
+        return [path for path in paths if not os.path.exists(path)]  # noqa: PTH110 (Path.exists raises if denied)
+
+    def relink(self, folder: Path) -> int:
+        """Look for missing files in `folder`, their new folder or one above it. Returns how many were found."""
+        entries = self._entries().values()
+        stamps = {entry.photo.path: entry.stamp for entry in entries}
+        moved = find_moved({path: stamps.get(path) for path in self.missing_files()}, folder.resolve())
+        self.add_photos(replace(e.photo, path=moved[e.photo.path]) for e in entries if e.photo.path in moved)
+        if source := self.mosaic_source:
+            self._change(mosaic_source=replace(source, paths=tuple(moved.get(path, path) for path in source.paths)))
+        return len(moved)
+
+    def save_as(self, path: Path) -> None:
+        """Copy the project to `path` and carry on there."""
+        path = Path(os.path.realpath(path))
+        with self._database.reading():  # no change may slip in between the copy and the switch
+            if self.path and is_input(path, [self.path]):
+                return
+            entries, codec = self._entries().values(), Codec(path)
+            if is_input(path, [*self.info.inputs, *(entry.photo.path for entry in entries)]):
+                raise ProjectError(f"{path.name} is among the project's inputs. Choose another name.")
+            with self._database.moving_to(path) as sql:
+                _store_entries(sql, codec, entries)
+                _store_state(sql, codec, self._state)
+            self._codec = codec
+
+    @property
+    def _mosaic_paths(self) -> tuple[Path, ...]:
+        return self._state.mosaic_source.paths if self._state.mosaic_source else ()
+
+    def _run(self, info: RunInfo) -> bytes:
+        """The identity of all that decides a result, besides the photo. The device does not."""
+        settings = info.settings
+        deciding = info.mosaic_key, info.model_id, settings.hints, settings.method, settings.search_area
+        return hashlib.sha256(self._codec.encode(deciding)).digest()[:8]
+
+    def _change(self, **changes: Any) -> int:
+        with self._database.reading() as sql:
+            state, old_run = replace(self._state, **changes), self._run(self.info)
+            if state != self._state:  # so that a read-only project can be opened on its own mosaic
+                with self._database.writing():
+                    _store_state(sql, self._codec, state)
+                self._state = state
+            if self._run(self.info) == old_run:
+                return 0
+            return int(sql.execute("SELECT count(*) FROM predictions WHERE run = ?", (old_run,)).fetchone()[0])
+
+    def _entry(self, key: bytes, value: bytes, stamp: bytes) -> _Entry:
+        photo, name = self._codec.decode(value, Photo), unpack_text(key)
+        return _Entry(photo if photo.name == name else replace(photo, name=name), self._codec.decode(stamp, _STAMP))
+
+    def _entries(self) -> dict[bytes, _Entry]:
+        with self._database.reading() as sql:
+            return {
+                row[0]: self._entry(*row) for row in sql.execute("SELECT name, value, stamp FROM photos ORDER BY id")
+            }
+
+    def _restamped_entries(self) -> dict[bytes, _Entry]:
+        """With each file's stamp as it is now."""
+        entries, changed = self._entries(), []
+        for key, entry in entries.items():
+            if (stamp := stamp_of(entry.photo.path, entry.stamp)) != entry.stamp:
+                entry.stamp = stamp
+                changed.append((self._codec.encode(stamp), key))
+        if changed:
+            # Saving only spares reading the files again, so a read-only project does without.
+            with suppress(ProjectError), self._database.writing() as sql:
+                sql.executemany("UPDATE photos SET stamp = ? WHERE name = ?", changed)
+        return entries
+
+
+_STAMP: Any = Stamp | None
+
+
+def _geometry(photo: Photo) -> object:
+    """What a placement and its altitude are computed from, besides the file."""
+    return photo.size_px, photo.video_time_s, photo.recorded.hfov_deg
+
+
+def _is_current(entry: _Entry | None, digest: int | None) -> bool:
+    return entry is not None and (entry.stamp is None or entry.stamp.digest == digest)
+
+
+def _store_state(sql: sqlite3.Connection, codec: Codec, state: _State) -> None:
+    sql.execute("REPLACE INTO state VALUES (1, ?)", (codec.encode(state),))
+
+
+def _store_entries(sql: sqlite3.Connection, codec: Codec, entries: Iterable[_Entry]) -> None:
+    def row(entry: _Entry) -> tuple[bytes, bytes, bytes]:
+        photo = entry.photo
+        stored = replace(photo, name=encodable(photo.name), problem=photo.problem and encodable(photo.problem))
+        return pack_text(photo.name), codec.encode(stored), codec.encode(entry.stamp)
+
+    upsert = "ON CONFLICT (name) DO UPDATE SET value = excluded.value, stamp = excluded.stamp"
+    sql.executemany(f"INSERT INTO photos (name, value, stamp) VALUES (?, ?, ?) {upsert}", map(row, entries))
