@@ -1,0 +1,1 @@
+"""Residuals against recorded poses, and what they point to."""

@@ -1,0 +1,46 @@
+"""A folder of weights and its `manifest.json`, which names each network's file and checksum."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from geoviewer.geo.errors import ModelError
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    file: str
+    sha256: str
+
+    def read(self, folder: Path) -> bytes:
+        path = folder / self.file
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise ModelError(f"{path} cannot be read ({error.strerror}). Install GeoViewer again.") from error
+        if hashlib.sha256(content).hexdigest() != self.sha256:
+            raise ModelError(f"{path} is damaged: its checksum is not the manifest's. Install GeoViewer again.")
+        return content
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    name: str
+    aligner: Weights
+    mbf: Weights
+    mhfpi: Weights
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / "manifest.json"
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=cls)
+        except (OSError, msgspec.DecodeError) as error:
+            raise ModelError(f"{path} cannot be read ({error}). Install GeoViewer again.") from error
+
+    @property
+    def model_id(self) -> str:
+        checksums = self.aligner.sha256 + self.mbf.sha256 + self.mhfpi.sha256
+        return f"{self.name}-{hashlib.sha256(checksums.encode()).hexdigest()[:12]}"
