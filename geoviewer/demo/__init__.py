@@ -1,0 +1,6 @@
+"""Samples to try GeoViewer on: a generated town, and a real flight that is downloaded when asked for."""
+
+from geoviewer.demo.sample import Sample
+from geoviewer.demo.synthetic import synthetic_sample
+
+__all__ = ["Sample", "synthetic_sample"]
