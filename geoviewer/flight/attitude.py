@@ -22,13 +22,15 @@ def camera_attitude(
     down_deg: float = -90,
     turn_deg: float = 0,
 ) -> Attitude:
-    """`down_deg` is the pitch that the source means by straight down, and `turn_deg` is the clockwise angle from the
-    sensor's top edge to the upright photo's."""
+    """`down_deg` is the pitch that the source means by straight down: -90, 0 or 90.
+
+    `turn_deg` is the clockwise angle from the sensor's top edge to the upright photo's.
+    """
     if down_deg and yaw_deg == pitch_deg == 0 and not roll_deg:
         return Attitude(None, None, None)  # what a gimbal that reports nothing leaves in its tags
     if pitch_deg is None:
         return Attitude(None if yaw_deg is None else (yaw_deg + turn_deg) % 360, None, None)
-    pitch_deg = wrap_deg(pitch_deg - 90 - down_deg)
+    pitch_deg = round(wrap_deg(-pitch_deg if down_deg > 0 else pitch_deg - 90 - down_deg), 6)
     # A gimbal rolls about the lens. A camera fixed to look down rolls about the airframe's nose, which only tilts it.
     spin_deg = wrap_deg(turn_deg + ((roll_deg or 0) if down_deg else 0))
     if abs(spin_deg) < _LEVEL_DEG:

@@ -3,7 +3,14 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from geoviewer.geo.errors import LogError
 from geoviewer.geo.photo import Photo
+
+MAX_PHOTOS = 100_000
+
+
+class UnknownLayoutError(LogError):
+    """The log is a table, but the user must say what its columns hold, or how to read them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,6 +56,11 @@ def still_pixels(path: Path, max_side_px: int) -> Pixels:
         return np.array(image if transpose is None else image.transpose(transpose))
 
 
+def still_format(path: Path) -> str | None:
+    with _opened(path) as image:
+        return image.format
+
+
 def fitted_size(size_px: tuple[int, int], max_side_px: int) -> tuple[int, int]:
     scale = min(1, max_side_px / max(size_px))
     return max(1, round(size_px[0] * scale)), max(1, round(size_px[1] * scale))

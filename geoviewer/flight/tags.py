@@ -67,7 +67,10 @@ def _read_position(tags: _Tags) -> None:
     lon = _signed_degrees(exif.get("GPSLongitude"), exif.get("GPSLongitudeRef"), "EW")
     lat = _signed_degrees(exif.get("GPSLatitude"), exif.get("GPSLatitudeRef"), "NS")
     tags.put("position", position_of(lon, lat), "EXIF GPSLatitude")
-    (lon, _), (lat, source) = tags.find("lon", _xmp_degrees), tags.find("lat", _xmp_degrees)
+    (lon, _), (lat, source) = (
+        tags.find("lon", lambda text: _xmp_degrees(text, "ew")),
+        tags.find("lat", lambda text: _xmp_degrees(text, "ns")),
+    )
     tags.put("position", position_of(lon, lat), source)
 
     tags.take("rel_alt_m", _number)
@@ -167,12 +170,14 @@ def _signed_degrees(value: Any, reference: object, hemispheres: str) -> float | 
     return -abs(degrees) if letter == hemispheres[1] else degrees
 
 
-def _xmp_degrees(text: str) -> float | None:
+def _xmp_degrees(text: str, hemispheres: str) -> float | None:
     with suppress(ValueError):
-        return parse_degrees(text.replace(",", " "))  # XMP's own form is 48,51.5N
+        return parse_degrees(text.lower(), hemispheres) if text[-1].isalpha() else _number(text)  # such as 48,51.5N
     return None
 
 
 def _time(value: object) -> datetime | None:
-    time = parse_iso_time(_text(value) or "")
-    return time if time and time.year > 1990 else None  # a clock that was never set starts in 1970 or 1980
+    with suppress(ValueError):
+        time = parse_iso_time(_text(value) or "")
+        return time if time.year > 1990 else None  # a clock that was never set starts in 1970 or 1980
+    return None
