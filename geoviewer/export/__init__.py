@@ -4,24 +4,34 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from geoviewer.export import geojson, table
+from geoviewer.export import geojson, kml, table
 from geoviewer.export.info import RunInfo
-from geoviewer.export.target import SUFFIXES, check_target, write
+from geoviewer.export.rasters import RasterKind, export_rasters
+from geoviewer.export.target import SUFFIXES, check_target, input_paths, write
 from geoviewer.geo.results import Record
 
 if TYPE_CHECKING:
     from geoviewer.mosaic import Mosaic
 
-__all__ = ["SUFFIXES", "RunInfo", "check_target", "export"]
+__all__ = ["SUFFIXES", "RasterKind", "RunInfo", "check_target", "export", "export_rasters"]
 
 
 def export(records: Sequence[Record], path: Path, info: RunInfo, mosaic: "Mosaic | None" = None) -> None:
     """Write the format that the suffix names. The report and the picture show the mosaic if it is given."""
-    mosaic_paths = mosaic.source.paths if mosaic else ()
-    check_target(path, [*info.inputs, *mosaic_paths, *(record.photo.path for record in records)])
+    check_target(path, [*info.inputs, *input_paths(records, mosaic)])
     match path.suffix.lower():
         case ".csv":
             content = table.render(records, info)
+        case ".kml":
+            content = kml.render(records, info)
+        case ".html":
+            from geoviewer.export import report
+
+            content = report.render(records, info, mosaic)
+        case ".png":
+            from geoviewer.export import picture
+
+            content = picture.render(records, info, mosaic)
         case _:
             content = geojson.render(records, info)
     write(path, content)

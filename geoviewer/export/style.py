@@ -73,3 +73,8 @@ def heat_colours() -> Pixels:
     rgb = cv2.applyColorMap(levels[None], cv2.COLORMAP_INFERNO)[0, :, ::-1]
     alpha = np.interp(levels, [0, 96, 255], [0, 170, 235])
     return np.column_stack([rgb, alpha]).astype(np.uint8)
+
+
+def percent(share: float) -> str:
+    """Rounded, but never to all or nothing."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"

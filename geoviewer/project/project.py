@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from geoviewer.export.info import RunInfo
-from geoviewer.export.target import is_input
+from geoviewer.export.target import Inputs
 from geoviewer.export.text import encodable
 from geoviewer.geo.errors import ProjectError
 from geoviewer.geo.photo import Photo
@@ -224,10 +224,10 @@ class Project:
         """Copy the project to `path` and carry on there."""
         path = Path(os.path.realpath(path))
         with self._database.reading():  # no change may slip in between the copy and the switch
-            if self.path and is_input(path, [self.path]):
+            if self.path and path in Inputs([self.path]):
                 return
             entries, codec = self._entries().values(), Codec(path)
-            if is_input(path, [*self.info.inputs, *(entry.photo.path for entry in entries)]):
+            if path in Inputs([*self.info.inputs, *(entry.photo.path for entry in entries)]):
                 raise ProjectError(f"{path.name} is among the project's inputs. Choose another name.")
             with self._database.moving_to(path) as sql:
                 _store_entries(sql, codec, entries)
