@@ -30,6 +30,8 @@ class Settings:
     method: Method = Method.FULL
     device: Device = Device.AUTO
     search_area: tuple[LonLat, ...] | None = None  # a polygon that must hold each photo's centre
+    model: str | None = None  # a model's name or folder; None is the one that ships
+    deep: bool = False  # search all of a large mosaic before giving a photo up
 
 
 @dataclass(frozen=True, slots=True)
