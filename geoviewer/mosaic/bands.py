@@ -1,7 +1,7 @@
 """From a file's bands to 8-bit RGBA, in which missing ground is transparent black."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,6 +23,11 @@ class Raw:
     colour: NDArray[Any]  # [1 or 3, h, w]
     valid: NDArray[np.bool_] | None  # None when all are
     alpha: NDArray[Any] | None
+
+    @property
+    def shows_ground(self) -> bool:
+        valid = _validity(self, alpha_is_mask=True)
+        return valid is None or bool(valid.any())
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +51,6 @@ class Tone:
         return cls(black, white, is_mask) if white > black else cls(black - 1, white + 1, is_mask)
 
 
-_Palette: TypeAlias = Pixels | None
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Bands:
     """Which bands of a file are colour, and what marks missing ground."""
@@ -57,7 +59,7 @@ class Bands:
     alpha: int | None
     nodata: float | None
     has_mask: bool
-    palette: _Palette
+    palette: Pixels | None
     is_8_bit: bool
 
     @classmethod
@@ -81,8 +83,13 @@ class Bands:
         """Whether every pixel is ground, ready to be shown."""
         return self.is_8_bit and not (self.alpha or self.has_mask or self.nodata is not None)
 
-    def read(self, dataset: DatasetReader, window: Window) -> Raw:
-        colour = dataset.read(self.colour, window=window)
+    @property
+    def in_colour(self) -> bool:
+        return len(self.colour) == 3 or self.palette is not None
+
+    def read(self, dataset: DatasetReader, window: Window, shape: tuple[int, int] | None = None) -> Raw:
+        """With a `shape`, only so many rows and columns are picked."""
+        colour = dataset.read(self.colour, window=window, out_shape=shape)
         if colour.dtype.kind == "c":
             colour = np.abs(colour)
         tests = []
@@ -91,12 +98,12 @@ class Bands:
         if colour.dtype.kind == "f":
             tests.append(np.isfinite(colour).all(0))
         if self.has_mask:
-            tests.append(dataset.read_masks(1, window=window) > 0)
+            tests.append(dataset.read_masks(1, window=window, out_shape=shape) > 0)
         if self.palette is not None:
             *channels, opacity = self.palette.T.take(colour[0], axis=1, mode="clip")
             colour = np.stack(channels)
             tests.append(opacity > 0)
-        alpha = dataset.read(self.alpha, window=window) if self.alpha else None
+        alpha = dataset.read(self.alpha, window=window, out_shape=shape) if self.alpha else None
         return Raw(colour, np.logical_and.reduce(tests) if tests else None, alpha)
 
 

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from geoviewer.geo.frames import Floats, Pixels
+from geoviewer.geo.homography import scale
 
 BLOCK_PX = 256
 _MEMORY_BYTES = 256 << 20
@@ -26,9 +27,6 @@ class Memory:
         self._making: dict[Hashable, threading.Lock] = {}
         self._lock = threading.Lock()
         self._bytes = 0
-
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._blocks
 
     def get(self, key: Hashable, make: Callable[[], Pixels]) -> Pixels:
         with self._lock:
@@ -61,6 +59,17 @@ class Level:
     block: Callable[[int, int], Pixels]  # by column and row; those at the far edges may be smaller
     block_px: tuple[int, int] = (BLOCK_PX, BLOCK_PX)
 
+    @classmethod
+    def whole(cls, rgba: Pixels, full_size_px: tuple[int, int] | None = None) -> "Level":
+        size_px = rgba.shape[1], rgba.shape[0]
+        return cls(scale(*np.divide(size_px, full_size_px or size_px)), size_px, lambda *_: rgba, size_px)
+
+    def reach(self, low: Floats, high: Floats) -> tuple[int, int, int, int]:
+        """The window that sampling a box needs: a pixel more each way, but at most one beyond the image."""
+        left, top = np.floor(low - 0.5).clip(-1, self.size_px).astype(int).tolist()
+        right, bottom = np.ceil(high + 0.5).clip(0, np.add(self.size_px, 1)).astype(int).tolist()
+        return left, top, right, bottom
+
     def blocks_in(self, left: int, top: int, right: int, bottom: int) -> Iterator[tuple[int, int]]:
         """The row and column of each block that a window touches."""
         spans = zip((top, left), (bottom, right), self.size_px[::-1], self.block_px[::-1], strict=True)
@@ -82,4 +91,6 @@ def shrunk(rgba: Pixels, factor: int) -> Pixels:
         return rgba
     below, beside = -rgba.shape[0] % factor, -rgba.shape[1] % factor
     whole = cv2.copyMakeBorder(rgba, 0, below, 0, beside, cv2.BORDER_CONSTANT) if below or beside else rgba
-    return np.asarray(cv2.resize(whole, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA), np.uint8)
+    step = factor if factor % 2 else 2  # OpenCV halves seven times as fast as it quarters
+    smaller = cv2.resize(whole, (whole.shape[1] // step, whole.shape[0] // step), interpolation=cv2.INTER_AREA)
+    return shrunk(np.asarray(smaller, np.uint8), factor // step)

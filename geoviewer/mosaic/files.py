@@ -48,12 +48,12 @@ def reading(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[DatasetReader]:
-    """Open a file for the first time, having checked that all it refers to is on this computer."""
+def opened(path: Path, referred: set[Path] | None = None) -> Iterator[DatasetReader]:
+    """Open a file for the first time, having checked that all it refers to (added to `referred`) is on this computer."""
     # PROJ downloads datum grids where the environment allows it, as conda's does. GDAL has a PROJ of its own.
     os.environ["PROJ_NETWORK"] = "OFF"
     pyproj.network.set_network_enabled(False)
-    with reading(path), _open_checked(path, set(), 0) as dataset:
+    with reading(path), _open_checked(path, set() if referred is None else referred, 0) as dataset:
         yield dataset
 
 
@@ -139,8 +139,7 @@ class Handles:
     def borrow(self, path: Path, overview: int | None = None) -> Iterator[DatasetReader]:
         key = path, overview
         with self._lock:
-            if self._closed:
-                raise MosaicError(f"{path.name} has been closed. Open it again.")
+            self.check_open(path.name)
             found = [index for index, (other, _) in enumerate(self._idle) if other == key]
             dataset = self._idle.pop(found[-1])[1] if found else None
         with reading(path):
@@ -151,6 +150,10 @@ class Handles:
                 with self._lock:
                     self._idle.append((key, dataset))
                     self._keep(0 if self._closed else _MAX_IDLE_HANDLES)
+
+    def check_open(self, name: str) -> None:
+        if self._closed:
+            raise MosaicError(f"{name} has been closed. Open it again.")
 
     def close(self) -> None:
         """Those that are lent out close as they come back."""

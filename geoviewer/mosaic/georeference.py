@@ -3,7 +3,7 @@
 import math
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from pyproj import CRS, Transformer
@@ -13,7 +13,8 @@ from rasterio.io import DatasetReader
 from geoviewer.geo.errors import MissingCrsError, MissingGeoreferenceError, MosaicError
 from geoviewer.geo.frames import WGS84, Floats, LocalFrame, LonLat
 from geoviewer.geo.homography import scale, shift, through
-from geoviewer.mosaic.source import Corners
+
+Corners: TypeAlias = tuple[float, float, float, float]  # west, south, east and north edges in degrees
 
 _MAX_CONTROL_POINTS = 2000
 _ASK_FOR_CRS = "Give the right one, e.g. --crs EPSG:32633."
@@ -97,6 +98,11 @@ def steps_m(georeference: Georeference, size_px: tuple[int, int]) -> Floats:
     lonlat = georeference.to_lonlat(np.array(size_px) / 2 + [[0, 0], [0.5, 0], [0, 0.5], [-0.5, 0], [0, -0.5]])
     en = LocalFrame(LonLat.of(lonlat[0])).to_en(lonlat[1:])
     return en[:2] - en[2:]
+
+
+def is_placed(dataset: DatasetReader) -> bool:
+    """Whether a file has map coordinates, in whatever system."""
+    return bool(not dataset.transform.is_identity or dataset.gcps[0])
 
 
 def stated_crs(dataset: DatasetReader) -> str | None:

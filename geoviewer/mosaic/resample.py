@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -26,6 +27,15 @@ class Image:
 
     en_to_px: Callable[[Floats], Floats]
     level_for: Callable[[float], Level]  # given how many of its pixels span one of the grid's
+
+    @classmethod
+    def on(cls, grid: Grid, level: Level) -> "Image":
+        """Imagery that already lies on a grid in the frame."""
+        return cls(partial(through, np.linalg.inv(grid.to_en)), only(level))
+
+
+def only(level: Level) -> Callable[[float], Level]:
+    return lambda _: level
 
 
 def draw(image: Image, grid: Grid, canvas: Pixels) -> None:
@@ -51,30 +61,32 @@ def draw(image: Image, grid: Grid, canvas: Pixels) -> None:
                 return
         if smallest:
             return
-    west_m, north_m, m_per_px, width, height = grid.west_m, grid.north_m, grid.m_per_px, *size_px.tolist()
+    width, height = size_px.tolist()
     if width >= height:
-        cut = width // 2
-        draw(image, Grid(west_m, north_m, m_per_px, cut, height), canvas[:, :cut])
-        draw(image, Grid(west_m + cut * m_per_px, north_m, m_per_px, width - cut, height), canvas[:, cut:])
+        halves = (0, 0, width // 2, height), (width // 2, 0, width, height)
     else:
-        cut = height // 2
-        draw(image, Grid(west_m, north_m, m_per_px, width, cut), canvas[:cut])
-        draw(image, Grid(west_m, north_m - cut * m_per_px, m_per_px, width, height - cut), canvas[cut:])
+        halves = (0, 0, width, height // 2), (0, height // 2, width, height)
+    for left, top, right, bottom in halves:
+        draw(image, cropped(grid, left, top, right, bottom), canvas[top:bottom, left:right])
+
+
+def cropped(grid: Grid, left: int, top: int, right: int, bottom: int) -> Grid:
+    step_m = grid.m_per_px
+    return Grid(grid.west_m + left * step_m, grid.north_m - top * step_m, step_m, right - left, bottom - top)
 
 
 def _draw_affine(level: Level, canvas_to_level: Floats, canvas: Pixels) -> None:
     height, width = canvas.shape[:2]
-    reach = through(canvas_to_level, _PROBES[:, :2] * (width, height))
-    low = np.maximum(np.floor(reach.min(0)) - 1, -1).astype(int).tolist()
-    high = np.minimum(np.ceil(reach.max(0)), level.size_px).astype(int) + 1
-    if (high <= low).any():
+    covered = through(canvas_to_level, _PROBES[:, :2] * (width, height))
+    left, top, right, bottom = level.reach(covered.min(0), covered.max(0))
+    if right <= max(left, 0) or bottom <= max(top, 0):
         return
     gap_px = np.linalg.norm(canvas_to_level[:2, :2], axis=0).max()
     samples = min(math.ceil(gap_px / _MAX_SAMPLE_GAP_PX), _MAX_SAMPLES)
     # OpenCV counts from the centres of pixels.
-    matrix = shift(-low[0] - 0.5, -low[1] - 0.5) @ canvas_to_level @ scale(1 / samples, 1 / samples) @ shift(0.5, 0.5)
+    matrix = shift(-left - 0.5, -top - 0.5) @ canvas_to_level @ scale(1 / samples, 1 / samples) @ shift(0.5, 0.5)
     sampled = cv2.warpAffine(
-        level.window(*low, *high.tolist()),
+        level.window(left, top, right, bottom),
         matrix[:2],
         (width * samples, height * samples),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
