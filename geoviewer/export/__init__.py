@@ -8,6 +8,7 @@ from geoviewer.export import geojson, kml, table
 from geoviewer.export.info import RunInfo
 from geoviewer.export.rasters import RasterKind, export_rasters
 from geoviewer.export.target import SUFFIXES, check_target, input_paths, write
+from geoviewer.geo.errors import ExportError
 from geoviewer.geo.results import Record
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ __all__ = ["SUFFIXES", "RasterKind", "RunInfo", "check_target", "export", "expor
 def export(records: Sequence[Record], path: Path, info: RunInfo, mosaic: "Mosaic | None" = None) -> None:
     """Write the format that the suffix names. The report and the picture show the mosaic if it is given."""
     check_target(path, [*info.inputs, *input_paths(records, mosaic)])
+    if mosaic and info.mosaic_key not in (None, mosaic.key) and path.suffix.lower() in (".html", ".png"):
+        raise ExportError(f"{mosaic.name} is not the mosaic that these results were made on. Locate the photos again.")
     match path.suffix.lower():
         case ".csv":
             content = table.render(records, info)

@@ -13,6 +13,7 @@ class RunInfo:
     model_id: str | None = None
     settings: Settings = field(default_factory=Settings)
     synthetic: bool = False
+    credit: str | None = None  # for the imagery, in place of the mosaic's own attribution
     inputs: tuple[Path, ...] = ()  # the project, mosaic and logs: never written over, and never named in an export
 
     @property

@@ -41,7 +41,7 @@ def render(records: Sequence[Record], info: RunInfo, mosaic: Mosaic | None) -> b
     split = _MAP_WIDTH_PX / _WIDTH_PX
     map_axes = figure.add_axes((0, 0, split, 1))
     _draw_map(map_axes, scene)
-    _draw_furniture(map_axes, scene, info, mosaic.attribution if mosaic else None)
+    _draw_furniture(map_axes, scene, info, (info.credit or mosaic.attribution) if mosaic else None)
     _draw_panel(_Panel(figure.add_axes((split + 0.022, 0, 1 - split - 0.044, 1))), scene, summarise(records), info)
     png = io.BytesIO()
     with warnings.catch_warnings():
@@ -159,4 +159,4 @@ def _draw_panel(panel: _Panel, scene: Scene, summary: Summary, info: RunInfo) ->
         panel.text(1, "sure match", ha="right", fontsize=8, color=DARK.muted)
 
     panel.y = _HEIGHT_PX - 66
-    panel.line("GPS was used as a hint" if info.gps_hint else "Located without GPS", 9, color=DARK.muted)
+    panel.line("GPS was used as a hint" if info.gps_hint else "The search did not see GPS", 9, color=DARK.muted)

@@ -43,8 +43,8 @@ def export_rasters(
         raise ExportError(f"None of these photos has a {'heat map' if heat else 'position'}. Locate them first.")
     paths = [folder / name for name in _file_names(chosen, kind)]
     protected = Inputs([*inputs, *input_paths(records, mosaic)])
-    if taken := next((path for path in paths if path in protected), None):
-        raise ExportError(f"{taken.name} is among the inputs, which are never written over. Choose another folder.")
+    if taken := next((path for path in (*paths, folder, *folder.absolute().parents) if path in protected), None):
+        raise ExportError(f"{taken.name} is among the inputs, which are never written to. Choose another folder.")
     unreadable = []
     for done, (record, path) in enumerate(zip(chosen, paths, strict=True), 1):
         try:

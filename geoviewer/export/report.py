@@ -47,7 +47,7 @@ def render(records: Sequence[Record], info: RunInfo, mosaic: Mosaic | None) -> b
         asset=lambda name: (_FOLDER / name).read_text(encoding="utf-8"),
         version=__version__,
         info=info,
-        credit=mosaic.attribution if mosaic else None,
+        credit=(info.credit or mosaic.attribution) if mosaic else None,
         summary=summarise(records),
         style=style,
         Status=Status,

@@ -101,6 +101,8 @@ def _hottest(records: Sequence[Record], frame: LocalFrame, view: Grid) -> Pixels
         if (window := hottest[top:bottom, left:right]).size:
             cell = 1 / heat_map.side_cells
             matrix = shift(-left - 0.5, -top - 0.5) @ uv_to_px @ scale(cell, cell) @ shift(0.5, 0.5)
-            np.maximum(window, cv2.warpAffine(heat_map.values, matrix[:2] / matrix[2, 2], window.shape[::-1]), window)
+            np.maximum(
+                window, cv2.warpAffine(heat_map.values, matrix[:2] / matrix[2, 2], window.shape[::-1]), out=window
+            )
     coloured: Pixels = heat_colours()[hottest]
     return coloured

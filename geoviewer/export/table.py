@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from geoviewer.export.text import printable
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.results import Record
 
+# Where a spreadsheet would see a formula begin; in many countries it splits cells at semicolons.
+_FORMULA_START = re.compile(r'(^|;)(?=[\s"]*[=+@-])')
+
 
 def render(records: Sequence[Record], info: RunInfo) -> bytes:
     run, text = run_fields(info), io.StringIO()
-    # Quotes keep a name whole in a spreadsheet that also splits at semicolons.
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.writer(text)
     writer.writerow(photo_fields(Record.pending(Photo("", Path()))) | run)
     writer.writerows(map(_cell, (photo_fields(record) | run).values()) for record in records)
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads names that are not ASCII
@@ -26,5 +29,4 @@ def _cell(value: object) -> object:
         return str(value).lower()
     if not isinstance(value, str):
         return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text  # else it would run as a formula
+    return _FORMULA_START.sub(r"\1'", printable(value))

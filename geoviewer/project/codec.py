@@ -1,10 +1,11 @@
 """Values as bytes, with their paths relative to the project's folder."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -27,12 +28,16 @@ class Codec:
         # Photos are many and their folders few.
         self._stored_folder = cache(self._store_folder)
         self._loaded_folder = cache(self._load_folder)
+        self._decoder: Callable[[type], msgspec.msgpack.Decoder[Any]] = cache(
+            lambda kind: msgspec.msgpack.Decoder(kind, dec_hook=self._decode_path)
+        )
 
     def encode(self, value: object) -> bytes:
         return msgspec.msgpack.encode(value, enc_hook=self._encode_other)
 
     def decode(self, data: bytes, kind: type[T]) -> T:
-        return msgspec.msgpack.decode(data, type=kind, dec_hook=self._decode_path)
+        value: T = self._decoder(kind).decode(data)
+        return value
 
     def _encode_other(self, value: object) -> object:
         if isinstance(value, np.generic):

@@ -19,20 +19,16 @@ _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE state (id INTEGER PRIMARY KEY CHECK (id = 1), value BLOB NOT NULL);
-CREATE TABLE photos (
-    name BLOB NOT NULL UNIQUE,
-    value BLOB NOT NULL,
-    stamp BLOB,
-    id INTEGER PRIMARY KEY
-);
+CREATE TABLE photos (id INTEGER PRIMARY KEY, name BLOB NOT NULL UNIQUE, value BLOB NOT NULL, stamp BLOB);
 CREATE TABLE reviews (name BLOB PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE predictions (
     name BLOB NOT NULL,
     run BLOB NOT NULL,
-    status TEXT NOT NULL,
-    digest INTEGER,
+    search BLOB NOT NULL,
+    digest INTEGER,  -- of the photo's file when it was located
+    located INTEGER NOT NULL,
     value BLOB NOT NULL,
-    PRIMARY KEY (name, run)
+    PRIMARY KEY (name, run, search)
 );
 """
 
@@ -103,8 +99,8 @@ class Database:
             self._connection.close()
 
 
-def _connect(target: str | Path, *, uri: bool = False) -> sqlite3.Connection:
-    return sqlite3.connect(target, isolation_level=None, check_same_thread=False, uri=uri)
+def _connect(target: str | Path) -> sqlite3.Connection:
+    return sqlite3.connect(target, isolation_level=None, check_same_thread=False)
 
 
 def _open(path: Path) -> sqlite3.Connection:

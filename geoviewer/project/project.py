@@ -1,13 +1,12 @@
 """A project: the inputs, each result and each decision, saved as they happen."""
 
-import hashlib
 import os
 import sqlite3
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from geoviewer.export.info import RunInfo
 from geoviewer.export.target import Inputs
@@ -16,15 +15,14 @@ from geoviewer.geo.errors import ProjectError
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.results import Prediction, Record, Review, Status
 from geoviewer.geo.settings import Settings
-from geoviewer.mosaic import MosaicSource
+from geoviewer.mosaic import Mosaic, MosaicSource
 from geoviewer.project.codec import Codec, pack_text, unpack_text
 from geoviewer.project.database import Database
 from geoviewer.project.files import Stamp, find_moved, stamp_of
-
-if TYPE_CHECKING:
-    from geoviewer.mosaic import Mosaic
+from geoviewer.project.runs import area_test, run_key, search_key
 
 SUFFIX = ".geoviewer"
+_SELECT_ENTRIES = "SELECT name, value, stamp FROM photos"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +31,7 @@ class _State:
     mosaic_name: str | None = None
     mosaic_key: str | None = None
     synthetic: bool = False
+    credit: str | None = None
     settings: Settings = field(default_factory=Settings)
     model_id: str | None = None
     logs: tuple[Path, ...] = ()
@@ -49,8 +48,8 @@ class _Entry:
 class Project:
     """Any thread may call any method. A failure is a ProjectError, and leaves what was saved before as it was.
 
-    A result belongs to the mosaic, weights and settings that made it. Under any others its photo is pending, and
-    the result returns when they do. Reviews belong to the photo alone.
+    A result belongs to the mosaic, weights and settings that made it (see `runs`). Under others it is set aside and
+    its photo is pending, until they return. A review belongs to the photo alone.
     """
 
     def __init__(self, path: Path | None) -> None:
@@ -102,16 +101,25 @@ class Project:
     @property
     def info(self) -> RunInfo:
         state = self._state
-        inputs = (*self._mosaic_paths, *state.logs, *([self.path] if self.path else []))
-        return RunInfo(state.mosaic_name, state.mosaic_key, state.model_id, state.settings, state.synthetic, inputs)
+        return RunInfo(
+            mosaic_name=state.mosaic_name,
+            mosaic_key=state.mosaic_key,
+            model_id=state.model_id,
+            settings=state.settings,
+            synthetic=state.synthetic,
+            credit=state.credit,
+            inputs=(*self._mosaic_paths, *state.logs, *filter(None, [self.path])),
+        )
 
-    def set_mosaic(self, mosaic: "Mosaic", *, synthetic: bool = False) -> int:
-        """Returns how many results were set aside. A mosaic that was labelled synthetic stays so."""
+    def set_mosaic(self, mosaic: Mosaic, *, synthetic: bool = False, credit: str | None = None) -> int:
+        """Returns how many results were set aside. The same mosaic, opened again, keeps its label and its credit."""
+        before = self._state if mosaic.key == self._state.mosaic_key else _State()
         return self._change(
             mosaic_source=mosaic.source,
             mosaic_name=encodable(mosaic.name),
             mosaic_key=mosaic.key,
-            synthetic=synthetic or (self._state.synthetic and mosaic.key == self._state.mosaic_key),
+            synthetic=synthetic or before.synthetic,
+            credit=credit or before.credit,
         )
 
     def set_run(self, settings: Settings, model_id: str | None) -> int:
@@ -132,12 +140,12 @@ class Project:
             if old and _geometry(old.photo) != _geometry(photo):
                 resized.append((key,))
             elif old and old.photo.recorded != photo.recorded:
-                rehinted.append((key, Status.LOCATED))
+                rehinted.append((key,))
         with self._database.writing() as sql:
             _store_entries(sql, self._codec, entries)
             sql.executemany("DELETE FROM predictions WHERE name = ?", resized)
             # Hints only order the search: a verified position stands, but a miss deserves another try.
-            sql.executemany("DELETE FROM predictions WHERE name = ? AND status != ?", rehinted)
+            sql.executemany("DELETE FROM predictions WHERE name = ? AND NOT located", rehinted)
 
     def remove_photos(self, names: Iterable[str]) -> None:
         keys = [(pack_text(name),) for name in names]
@@ -150,14 +158,12 @@ class Project:
         return [entry.photo for entry in self._entries().values()]
 
     def records(self) -> list[Record]:
+        """In the order of `photos`. This looks at every photo's file: one that has changed is pending."""
         entries = self._restamped_entries()
         with self._database.reading() as sql:
-            decode = self._codec.decode
-            reviews = {key: decode(value, Review) for key, value in sql.execute("SELECT name, value FROM reviews")}
-            rows = sql.execute("SELECT name, digest, value FROM predictions WHERE +run = ?", (self._run(self.info),))
-            predictions = {
-                key: decode(value, Prediction) for key, digest, value in rows if _is_current(entries.get(key), digest)
-            }
+            rows = sql.execute("SELECT name, value FROM reviews")
+            reviews = {key: self._codec.decode(value, Review) for key, value in rows}
+            predictions = self._predictions(self.info, entries)
         records, unreviewed = [], Review()
         for key, entry in entries.items():
             name = entry.photo.name
@@ -169,30 +175,32 @@ class Project:
 
     def pending(self) -> list[Photo]:
         """What a run has yet to do: photos without a current result, and those that failed."""
-        entries = self._restamped_entries()
-        with self._database.reading() as sql:
-            query = "SELECT name, digest FROM predictions WHERE run = ? AND status NOT IN (?, ?)"
-            rows = sql.execute(query, (self._run(self.info), Status.FAILED, Status.PENDING))
-            done = {key for key, digest in rows if _is_current(entries.get(key), digest)}
-        return [entry.photo for key, entry in entries.items() if key not in done]
+        return [r.photo for r in self.records() if r.prediction.status in (Status.PENDING, Status.FAILED)]
 
     def save_prediction(self, prediction: Prediction, made_under: RunInfo | None = None) -> None:
+        self.save_predictions([prediction], made_under)
+
+    def save_predictions(self, predictions: Iterable[Prediction], made_under: RunInfo | None = None) -> None:
         """Give `made_under`, the project's `info` when the run began, if the mosaic or settings may have changed since.
 
-        A result for a photo that has been removed is dropped.
+        A result for a photo that has been removed is dropped, and a `pending` one clears the photo's results.
         """
-        key, reason = pack_text(prediction.photo), prediction.reason
-        stored = replace(prediction, photo=encodable(prediction.photo), reason=reason and encodable(reason))
         with self._database.writing() as sql:
-            if not (row := sql.execute("SELECT name, value, stamp FROM photos WHERE name = ?", (key,)).fetchone()):
-                return
-            entry = self._entry(*row)
-            stamp = stamp_of(entry.photo.path, entry.stamp)
-            if stamp != entry.stamp:
-                sql.execute("UPDATE photos SET stamp = ? WHERE name = ?", (self._codec.encode(stamp), key))
-            run, digest = self._run(made_under or self.info), stamp.digest if stamp else None
-            values = key, run, prediction.status, digest, self._codec.encode(stored)
-            sql.execute("REPLACE INTO predictions VALUES (?, ?, ?, ?, ?)", values)
+            info = made_under or self.info
+            for prediction in predictions:
+                key, reason = pack_text(prediction.photo), prediction.reason
+                row = sql.execute(f"{_SELECT_ENTRIES} WHERE name = ?", (key,)).fetchone()
+                if not row or prediction.status == Status.PENDING:
+                    sql.execute("DELETE FROM predictions WHERE name = ? AND run = ?", (key, run_key(info)))
+                    continue
+                entry = self._entry(*row)
+                stamp = stamp_of(entry.photo.path, entry.stamp)
+                if stamp != entry.stamp:
+                    _store_entries(sql, self._codec, [_Entry(entry.photo, stamp)])
+                stored = replace(prediction, photo=encodable(prediction.photo), reason=reason and encodable(reason))
+                made_from = key, run_key(info), search_key(info), stamp.digest if stamp else None
+                values = *made_from, prediction.status == Status.LOCATED, self._codec.encode(stored)
+                sql.execute("REPLACE INTO predictions VALUES (?, ?, ?, ?, ?, ?)", values)
 
     def save_reviews(self, reviews: Mapping[str, Review]) -> None:
         """All of them or none."""
@@ -238,35 +246,46 @@ class Project:
     def _mosaic_paths(self) -> tuple[Path, ...]:
         return self._state.mosaic_source.paths if self._state.mosaic_source else ()
 
-    def _run(self, info: RunInfo) -> bytes:
-        """The identity of all that decides a result, besides the photo. The device does not."""
-        settings = info.settings
-        deciding = info.mosaic_key, info.model_id, settings.hints, settings.method, settings.search_area
-        return hashlib.sha256(self._codec.encode(deciding)).digest()[:8]
-
     def _change(self, **changes: Any) -> int:
-        with self._database.reading() as sql:
-            state, old_run = replace(self._state, **changes), self._run(self.info)
+        with self._database.reading():
+            state, before = replace(self._state, **changes), self.info
             if state != self._state:  # so that a read-only project can be opened on its own mosaic
-                with self._database.writing():
+                with self._database.writing() as sql:
                     _store_state(sql, self._codec, state)
                 self._state = state
-            if self._run(self.info) == old_run:
+            if (run_key(before), search_key(before)) == (run_key(self.info), search_key(self.info)):
                 return 0
-            return int(sql.execute("SELECT count(*) FROM predictions WHERE run = ?", (old_run,)).fetchone()[0])
+            entries = self._entries()
+            return len(self._predictions(before, entries).keys() - self._predictions(self.info, entries).keys())
 
-    def _entry(self, key: bytes, value: bytes, stamp: bytes) -> _Entry:
+    def _predictions(self, info: RunInfo, entries: Mapping[bytes, _Entry]) -> dict[bytes, Prediction]:
+        """The results that hold under `info`: for each photo a located one if there is any, and then this search's."""
+        found: dict[bytes, Prediction] = {}
+        ranks: dict[bytes, tuple[bool, bool]] = {}
+        in_area = area_test(info.settings.search_area)
+        columns = "name, digest, located, search = ? AS own, value"
+        query = f"SELECT {columns} FROM predictions WHERE run = ? AND (own OR located)"
+        with self._database.reading() as sql:
+            for key, digest, located, own, value in sql.execute(query, (search_key(info), run_key(info))):
+                entry = entries.get(key)
+                if not entry or (entry.stamp and entry.stamp.digest != digest) or (located, own) < ranks.get(key, ()):
+                    continue
+                prediction = self._codec.decode(value, Prediction)
+                if own or (prediction.placement and in_area(prediction.placement.centre)):
+                    found[key], ranks[key] = prediction, (located, own)
+        return found
+
+    def _entry(self, key: bytes, value: bytes, stamp: bytes | None) -> _Entry:
         photo, name = self._codec.decode(value, Photo), unpack_text(key)
-        return _Entry(photo if photo.name == name else replace(photo, name=name), self._codec.decode(stamp, _STAMP))
+        photo = photo if photo.name == name else replace(photo, name=name)
+        return _Entry(photo, self._codec.decode(stamp, Stamp) if stamp else None)
 
     def _entries(self) -> dict[bytes, _Entry]:
         with self._database.reading() as sql:
-            return {
-                row[0]: self._entry(*row) for row in sql.execute("SELECT name, value, stamp FROM photos ORDER BY id")
-            }
+            return {row[0]: self._entry(*row) for row in sql.execute(f"{_SELECT_ENTRIES} ORDER BY id")}
 
     def _restamped_entries(self) -> dict[bytes, _Entry]:
-        """With each file's stamp as it is now."""
+        """With each file's stamp as it is now. Other threads need not wait while the files are looked at."""
         entries, changed = self._entries(), []
         for key, entry in entries.items():
             if (stamp := stamp_of(entry.photo.path, entry.stamp)) != entry.stamp:
@@ -279,16 +298,9 @@ class Project:
         return entries
 
 
-_STAMP: Any = Stamp | None
-
-
 def _geometry(photo: Photo) -> object:
     """What a placement and its altitude are computed from, besides the file."""
     return photo.size_px, photo.video_time_s, photo.recorded.hfov_deg
-
-
-def _is_current(entry: _Entry | None, digest: int | None) -> bool:
-    return entry is not None and (entry.stamp is None or entry.stamp.digest == digest)
 
 
 def _store_state(sql: sqlite3.Connection, codec: Codec, state: _State) -> None:
@@ -296,10 +308,10 @@ def _store_state(sql: sqlite3.Connection, codec: Codec, state: _State) -> None:
 
 
 def _store_entries(sql: sqlite3.Connection, codec: Codec, entries: Iterable[_Entry]) -> None:
-    def row(entry: _Entry) -> tuple[bytes, bytes, bytes]:
+    def row(entry: _Entry) -> tuple[bytes, bytes, bytes | None]:
         photo = entry.photo
         stored = replace(photo, name=encodable(photo.name), problem=photo.problem and encodable(photo.problem))
-        return pack_text(photo.name), codec.encode(stored), codec.encode(entry.stamp)
+        return pack_text(photo.name), codec.encode(stored), codec.encode(entry.stamp) if entry.stamp else None
 
     upsert = "ON CONFLICT (name) DO UPDATE SET value = excluded.value, stamp = excluded.stamp"
     sql.executemany(f"INSERT INTO photos (name, value, stamp) VALUES (?, ?, ?) {upsert}", map(row, entries))

@@ -98,7 +98,7 @@ function showMap(map, imagery, heat, photos, data) {
     ["Imagery", true, "", [imagery], (layer) => layer],
     ["MH-FPI heat", false, swatch("#f98e09", "o"), [heat], (layer) => layer],
     ["SQP squares", false, swatch(data.squareColour, "s", true), placed.map((p) => p.square), (square) => L.polygon(square, { ...thin, color: data.squareColour })],
-    ["Footprints", !crowded, swatch(data.marks.Located[0], "s", true), placed, (p) => outline(p, { ...thin, opacity: 0.5 })],
+    ["Footprints", !crowded, swatch(data.marks.Located[0], "s", true), placed, (p) => outline(p, { ...thin, opacity: 0.7 })],
     ["Track", true, "", [data.track], (track) => L.polyline(track, { ...thin, color: "#fff", weight: crowded ? 0.7 : 1.8 })],
     ["Recorded", true, swatch(...data.marks.Recorded), photos.filter((p) => p.recorded), (p) =>
       L.layerGroup([L.polyline(p.point ? [p.point, p.recorded] : [], { ...thin, color: data.marks.Recorded[0] }), marker(p, p.recorded, "Recorded")])],
