@@ -28,8 +28,8 @@ Columns = Annotated[
     typer.Option(
         "--column",
         metavar="FIELD=HEADER",
-        help="The header or number of the column that holds a value, such as lat=Breite. Repeat it for photo, lat, lon, "
-        "rel_alt_m, heading_deg, pitch_deg, time and others. With no header, the value is left out.",
+        help="The header or number of the column that holds a value, such as lat=Breite. Repeat it for photo, lat, "
+        "lon, rel_alt_m, heading_deg, pitch_deg, time and others. With no header, the value is left out.",
         rich_help_panel=_LOG,
     ),
 ]

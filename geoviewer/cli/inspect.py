@@ -52,11 +52,12 @@ def inspect(
 
 
 def _lines(described: dict[str, Any], indent: str = "") -> Iterator[str]:
+    from geoviewer.export.text import printable
+
     for key, value in described.items():
         if isinstance(value, dict) and value:
             yield f"{indent}{key}"
             yield from _lines(value, indent + "  ")
         elif value not in (None, [], {}):
             text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-            # A file's text must not steer the terminal.
-            yield f"{indent + key:<18} {''.join(each if each.isprintable() else '?' for each in text)}"
+            yield f"{indent + key:<18} {printable(text)}"

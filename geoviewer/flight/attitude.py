@@ -40,6 +40,6 @@ def camera_attitude(
     swing = math.atan2(math.sin(spin) * -math.sin(pitch), math.cos(spin))  # of the right edge, seen from above
     return Attitude(
         None if yaw_deg is None else round(yaw_deg + math.degrees(swing), 6) % 360,
-        round(math.degrees(math.atan2(math.sin(pitch), math.cos(pitch) * math.cos(swing))), 6),
+        round(math.degrees(math.atan2(math.sin(pitch), math.cos(pitch) * math.cos(spin))), 6),
         round(math.degrees(math.asin(math.sin(spin) * math.cos(pitch))), 6),
     )

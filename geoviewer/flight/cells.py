@@ -33,7 +33,8 @@ NUMBER_FIELDS: dict[str, tuple[dict[str, float], float, float]] = {
     "elapsed_s": _DURATION,
     "video_time_s": _DURATION,
 }
-_BLANK = re.compile(r"#.*|\D*|.*subscription.*", re.DOTALL)  # n/a, a spreadsheet's error, AirData's advertising
+# Usual ways to write "unknown", a spreadsheet's errors, and AirData's advertising.
+_BLANK = re.compile(r"\W*|n/?a|nan|none|null|undef|unknown|#.*|.*subscription.*")
 _SEA_LEVEL = re.compile(r"(.*) (?:above|(below)) sea level")  # as ExifTool prints a height
 
 
@@ -57,8 +58,7 @@ class Cells:
         def parse(text: str) -> float:
             if height := _SEA_LEVEL.fullmatch(text):
                 text = "-" * bool(height[2]) + height[1]
-            # No angle is in the thousands, so its point or comma is always a decimal one.
-            number, unit = parse_number(text, ("," if "," in text else ".") if units is ANGLES and scale >= 1 else mark)
+            number, unit = parse_number(text, mark, highest / scale)
             value = round(number * (units.get(unit, float("nan")) if unit else scale), 6)
             if not lowest <= value <= highest:
                 raise ValueError(text)
@@ -136,7 +136,8 @@ class Cells:
             rows = [index for index, text in enumerate(texts) if text in unread]
             header = self._columns[field].header
             fault = f'"{texts[rows[0]][:40]}" under "{header}" on line {self._lines[rows[0]]} cannot be read'
-            if len(rows) > sum(text in values for text in texts):
+            is_footer = rows == [len(texts) - 1] and len(texts) > 1
+            if len(rows) > sum(text in values for text in texts) and not is_footer:
                 raise UnknownLayoutError(f"{fault}. {remedy}")
             self.notices.append(f"{fault}. Such cells are left out: {len(rows):,} in all.")
         return [values.get(text) for text in texts]

@@ -32,7 +32,7 @@ def join(photos: Sequence[Photo], log: Log, clock_offset_s: float | None = None)
         found = {index: (row, log.recorded(row)) for index, row in rows.items()}
         used = set(rows.values())
         unmatched_rows = tuple(
-            f"line {line}: {log.get('photo', row)}" for row, line in enumerate(log.lines) if row not in used
+            f"line {log.lines[row]}: {name}" for row, name in enumerate(log.values["photo"]) if name and row not in used
         )
     else:
         (found, notices), unmatched_rows = _values_by_time(photos, log, clock_offset_s), ()
@@ -86,7 +86,7 @@ def _rows_by_name(photos: Sequence[Photo], log: Log) -> tuple[dict[int, int], li
         for its_photos, its_rows in groups.values():
             if not its_photos or not its_rows or not used.isdisjoint(its_rows):
                 continue
-            agree = all(each[row] == each[its_rows[0]] for row in its_rows[1:] for each in log.values.values())
+            agree = all(log.recorded(row) == log.recorded(its_rows[0]) for row in its_rows[1:])
             if len(its_photos) > 1 or not agree:
                 doubtful.update(its_photos)
             elif its_photos[0] not in rows:

@@ -1,5 +1,6 @@
 """A flight log of any kind, read into values."""
 
+import json
 import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -22,7 +23,6 @@ from geoviewer.geo.photo import Recorded
 
 MAX_LOG_BYTES = 256 << 20
 MAX_LOG_ROWS = 500_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030"]
 _PREVIEW_ROWS = 20
 _PREVIEW_POSITIONS = 2000
 _CEILING_M = 500  # above take-off, for most drones
@@ -111,8 +111,10 @@ def log_from(name: str, table: Table, options: ImportOptions) -> Log:
     columns = _choose_columns(table, options)
     lines, texts = _gather(table, columns)
     names = texts.pop("photo", [])
+    if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
+        raise LogError('its file names are not in Unicode. Save it again as "CSV UTF-8".')
     is_timed = "time" in columns or "date" in columns
-    if names and columns["photo"].vague and is_timed and not any(map(_FILE_NAME.search, names)):
+    if "photo" in columns and is_timed and not any(map(_FILE_NAME.search if columns["photo"].vague else bool, names)):
         del columns["photo"]  # a track's `name` or `frame` is not a photo's
     cells = Cells(columns, texts, lines, options)
     values: dict[str, list[Any]] = {field: cells.numbers(field) for field in NUMBER_FIELDS if field in columns}
@@ -168,17 +170,14 @@ def _about(name: str, message: object) -> str:
 
 
 def _open_table(path: Path, options: ImportOptions) -> Table:
-    from charset_normalizer import from_bytes
-
     try:
         with path.open("rb") as file:
-            data = file.read(min(MAX_LOG_BYTES, path.stat().st_size or MAX_LOG_BYTES) + 1)
+            data = file.read(MAX_LOG_BYTES + 1)
     except OSError as error:
         raise LogError(f"it cannot be read ({error.strerror}). Check the path.") from None
     if len(data) > MAX_LOG_BYTES:
         raise LogError(f"it is over the limit of {MAX_LOG_BYTES >> 20} MB. Split it by flight.")
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    text = str(decoded or "").replace("\r\n", "\n").replace("\r", "\n")
+    text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
     if not text.strip() or re.search("[\x01-\x08]", text[:4096]):
         raise LogError("it is empty, or not text. Export workbooks and DJI's own flight records as CSV first.")
     return srt_table(text) or gpx_table(text) or odm_table(text) or csv_table(text, options.columns)

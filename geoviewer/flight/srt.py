@@ -79,7 +79,7 @@ def _parts(inside: str) -> list[str]:
     """Exactly three."""
     parts = inside.split(",")
     if len(parts) > 4 and "." not in inside:  # decimal commas
-        parts = re.split(", |;", inside) if re.search(", |;", inside) else []
+        parts = re.findall(r"[-+]?\d+(?:,\d+)?[^,;]*", inside)
     return [*(part.strip() for part in parts), "", "", ""][:3]
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from statistics import median_high
@@ -54,29 +55,35 @@ def odm_table(text: str) -> Table | None:
 def csv_table(text: str, chosen: Mapping[str, str]) -> Table:
     """Finds the separator and the header, which may lie below a title, or be absent."""
     sample = text[:_SAMPLE_CHARACTERS]
-    found = {delimiter: _find_header(sample, delimiter, chosen) for delimiter in ",;\t|"}
-    delimiter = max(found, key=lambda each: found[each][0])
-    (known, _, width), (line, header) = found[delimiter]
-    if not known and width == 1:
-        delimiter = " "
-        _, (line, header) = _find_header(sample, delimiter, chosen)
-    if not header:
+    layout = max((_layout(sample, delimiter, chosen) for delimiter in ",;\t|"), key=_Layout.fit)
+    if not layout.known and layout.width <= 1:
+        layout = _layout(sample, " ", chosen)
+    if not layout.header:
         raise LogError("it holds no table. Export it again as CSV.")
-    if len(header) > _MAX_COLUMNS:
+    if len(layout.header) > _MAX_COLUMNS:
         raise LogError(f"it is over the limit of {_MAX_COLUMNS:,} columns. Keep only those that are needed.")
 
-    rows = (row for row in _split(text, delimiter) if row[0] >= line)
-    if not known and any(map(_NUMERIC.fullmatch, header)):
-        headers = [f"column {number}" for number in range(1, len(header) + 1)]
-        return Table("CSV", headers, _checked(rows, headers, delimiter))
-    rows = (row for row in rows if row[1] != header and not _SUMMARY.fullmatch(row[1][0].strip().lower()))
-    headers = [cell.strip() for cell in header]
-    below = list(islice(rows, 1))
-    units = [folded(cell).strip("()[]") for _, cells in below for cell in cells]
-    if not UNITS.isdisjoint(units) and not any(map(_NUMERIC.match, units)):
-        units += [""] * len(headers)
-        headers, below = [f"{a} ({b})" if b in UNITS else a for a, b in zip(headers, units, strict=False)], []
-    return Table("CSV", headers, _checked(chain(below, rows), headers, delimiter))
+    rows: Iterator[Row] = (row for row in _split(text, layout.delimiter) if row[0] >= layout.line)
+    if not layout.known and any(map(_NUMERIC.fullmatch, layout.header)):
+        headers = [f"column {number}" for number in range(1, len(layout.header) + 1)]
+    else:
+        rows = (row for row in rows if row[1] != layout.header and not _SUMMARY.fullmatch(folded(row[1][0])))
+        headers, rows = _with_units([cell.strip() for cell in layout.header], rows)
+    last_line = None if text.endswith("\n") else text.count("\n") + 1
+    return Table("CSV", headers, _checked(rows, len(headers), layout.delimiter, last_line))
+
+
+@dataclass(frozen=True, slots=True)
+class _Layout:
+    delimiter: str
+    width: int  # how many cells are filled in a usual row
+    known: int  # how many of the header's names are
+    line: int
+    header: list[str]
+
+    def fit(self) -> tuple[int, bool, int]:
+        # Where a comma and another separator both split the rows, the commas are decimal ones.
+        return self.known, self.width > 1 and self.delimiter != ",", self.width
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
@@ -89,38 +96,46 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
         raise LogError(f"line {reader.line_num} is not a row of a table ({error}). Export it again as CSV.") from None
 
 
-def _find_header(sample: str, delimiter: str, chosen: Mapping[str, str]) -> tuple[tuple[int, bool, int], Row]:
-    """How well a separator fits, and the header that it gives: of the full rows, the one with the most known names."""
-    try:
+def _layout(sample: str, delimiter: str, chosen: Mapping[str, str]) -> _Layout:
+    """Of the full rows, the header is the first with the most known names."""
+    rows: list[Row] = []
+    with suppress(LogError):
         rows = list(islice(_split(sample, delimiter), _SAMPLE_ROWS))
-    except LogError:
-        rows = []
-    if not rows:
-        return (0, False, 0), (0, [])
     filled = [sum(1 for cell in cells if cell.strip()) for _, cells in rows]
-    width = median_high(filled)
+    width = median_high(filled or [0])
     by_name = {field: header for field, header in chosen.items() if not header.isdigit()}
-    best: tuple[int, bool, int] = (-1, False, 0)
-    for row, count in zip(rows, filled, strict=True):
-        if 2 * count <= width:
-            continue
-        cells = row[1][:_MAX_COLUMNS]
-        has_numbers = any(map(_NUMERIC.fullmatch, cells))
-        known = 0 if has_numbers and best[0] >= 0 else len(find_columns(cells, by_name))
-        if known > best[0]:
-            best, header = (known, not has_numbers, max(width, count if known else 0)), row
-    return best, header
+    layouts = [
+        _Layout(delimiter, width, len(find_columns(cells[:_MAX_COLUMNS], by_name)), line, cells)
+        for (line, cells), count in zip(rows, filled, strict=True)
+        if 2 * count > width
+    ]
+    return max(layouts, key=_Layout.fit, default=_Layout(delimiter, width, 0, 0, []))
 
 
-def _checked(rows: Iterator[Row], headers: list[str], delimiter: str) -> Iterator[Row]:
+def _with_units(headers: list[str], rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
+    """A row of units below the header becomes part of it."""
+    below = list(islice(rows, 1))
+    units = [folded(cell).strip("()[]") for _, cells in below for cell in cells]
+    if UNITS.isdisjoint(units) or any(map(_NUMERIC.match, units)):
+        return headers, chain(below, rows)
+    units += [""] * len(headers)
+    return [
+        f"{header} ({unit})" if unit in UNITS else header for header, unit in zip(headers, units, strict=False)
+    ], rows
+
+
+def _checked(rows: Iterator[Row], width: int, delimiter: str, unended_line: int | None) -> Iterator[Row]:
     """Stops where cells have slipped out of their columns."""
+    was_whole = False
     for line, cells in rows:
-        extra = cells[len(headers) :]
+        extra = cells[width:]
         if any(map(_NUMERIC.fullmatch, extra)) or (len(extra) > 1 and delimiter == "," and not any(extra)):
             raise LogError(
-                f"line {line} has {len(cells)} cells under {len(headers)} headers. "
+                f"line {line} has {len(cells)} cells under {width} headers. "
                 "If its numbers have decimal commas, save it with semicolons between the cells."
             )
-        if "\n" in cells[-1] and cells[-1].count(delimiter) >= len(headers):
+        if "\n" in cells[-1] and cells[-1].count(delimiter) >= width:
             raise LogError(f"a quotation mark before line {line} is never closed. Remove it.")
-        yield line, cells
+        is_cut_off = line == unended_line and was_whole and len(cells) < width
+        was_whole = len(cells) >= width
+        yield line, cells[:-1] if is_cut_off else cells

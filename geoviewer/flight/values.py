@@ -1,5 +1,6 @@
 """Numbers, coordinates and times as logs and tags spell them. What cannot be read raises ValueError."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -7,8 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 from geoviewer.geo.frames import LonLat
 
-_LOOKALIKES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}º˚", "--°°", "\0\ufeff\u200b")
-_NUMBER = re.compile(r"([-+]?(?:\d[\d., ']{0,40}\d|\d|[.,]\d{1,40})\.?(?:e[-+]?\d{1,2})?) ?([a-z]*|°)", re.ASCII)
+# The one character beside a number that a legacy encoding garbles is the degree sign.
+_LOOKALIKES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}º˚\N{REPLACEMENT CHARACTER}", "--°°°", "\0\ufeff\u200b")
+_NUMBER = re.compile(r"([-+]?(?:\d[\d., ']{0,40}\d|\d|[.,]\d{1,40})\.?(?:e[-+]?\d{1,2})?) ?([a-z]*|°)°?", re.ASCII)
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+(?:[{mark}]\d*)?") for mark, other in (".,", ",.")
 }
@@ -44,14 +46,19 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return next((match[1] for cell in cells if (match := _DECIMALS.match(cell)) and not _EITHER.match(cell)), None)
 
 
-def parse_number(text: str, mark: str | None) -> tuple[float, str]:
-    """The number in a folded cell, and any unit after it. `mark` is the decimal mark, which settles only 1,234."""
+def parse_number(text: str, mark: str | None, highest: float = math.inf) -> tuple[float, str]:
+    """The number in a folded cell, and any unit after it.
+
+    Only 1,234 and 1.234 can be read two ways: they are settled by `highest`, or else by the file's decimal `mark`.
+    """
     match = _NUMBER.fullmatch(text)
     if not match:
         raise ValueError(text)
     digits, unit = match.groups()
     if _EITHER.fullmatch(digits):
-        if mark is None and "," in digits:
+        if abs(int(digits[:-4] + digits[-3:])) > highest:
+            mark = digits[-4]
+        elif mark is None and "," in digits:
             raise ValueError(text)
         mark = mark or "."
     elif digits.count(",") + digits.count(".") > 1 and ("," in digits) != ("." in digits):
@@ -124,7 +131,7 @@ def _parse_worded_time(text: str) -> datetime:
         time.utcoffset()  # raises for a zone that cannot exist
     except ArithmeticError as error:
         raise ValueError(text) from error
-    if not re.search(r"\d{4}|[A-Z]{3}", text):
+    if not (_YEAR_FIRST.match(text) or re.search("[A-Z]{3}", text)):  # neither in figures nor with a month's name
         raise ValueError(text)
     return _in_era(time)
 

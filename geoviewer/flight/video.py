@@ -36,7 +36,7 @@ def probe_video(path: Path) -> Video:
         size_px = decoder.size_px(frame)
         return Video(
             (size_px[1], size_px[0]) if _quarter_turns(frame) % 2 else size_px,
-            (stream.duration or 0) * decoder.tick_s,
+            stream.duration * decoder.tick_s if stream.duration else (decoder.container.duration or 0) / av.time_base,
             1 / decoder.step_s,
             started,
         )
