@@ -127,7 +127,7 @@ def _dress(axes: "Axes", theme: Theme, x_label: str, y_label: str) -> None:
 
 def _scatter(axes: "Axes", records: Sequence[Record], xy: Floats, theme: Theme, if_empty: str) -> Points:
     """One point for each record whose `xy` is known, in the record's mark."""
-    known = np.flatnonzero(np.isfinite(xy).all(1))
+    known = np.flatnonzero(np.isfinite(xy).all(1)).tolist()
     shown, xy = [records[n] for n in known], xy[known]
     marks = [mark_of(record) for record in shown]
     size = 5 if len(shown) < 300 else 2.5

@@ -37,7 +37,7 @@ class Inputs:
 
 
 def input_paths(records: Iterable[Record], mosaic: "Mosaic | None") -> list[Path]:
-    return [*(mosaic.source.paths if mosaic else ()), *(record.photo.path for record in records)]
+    return [*((*mosaic.source.paths, *mosaic.files) if mosaic else ()), *(record.photo.path for record in records)]
 
 
 def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from os.path import realpath
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,11 @@ def pack_text(text: str) -> bytes:
 
 def unpack_text(data: bytes) -> str:
     return data.decode(errors="surrogatepass")
+
+
+def absolute(path: Path) -> Path:
+    """Without `..`, but with its links, as importing gives a photo's path."""
+    return Path(os.path.normpath(path.absolute()))
 
 
 class Codec:
@@ -43,19 +49,27 @@ class Codec:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, Path):
-            return pack_text(f"{self._stored_folder(value.absolute().parent)}/{value.name}")
+            return pack_text(f"{self._stored_folder(value.parent)}/{value.name}")
         raise NotImplementedError(type(value))
 
     def _decode_path(self, _kind: type, data: bytes) -> Path:
         folder, _, name = unpack_text(data).rpartition("/")
         return self._loaded_folder(folder) / name
 
+    # A path comes back as it was spelt, links and all, unless `..` would then lead out of a link to a wrong place.
+
     def _store_folder(self, folder: Path) -> str:
-        folder = folder.resolve()
+        folder = absolute(folder)
         if self._folder:
             with suppress(ValueError):  # on another Windows drive
-                folder = Path(os.path.relpath(folder, self._folder))
+                relative = os.path.relpath(folder, self._folder)
+                if realpath(self._folder / relative) != realpath(folder):
+                    relative = os.path.relpath(folder, realpath(self._folder))
+                folder = Path(relative)
         return folder.as_posix()
 
     def _load_folder(self, stored: str) -> Path:
-        return Path(os.path.normpath((self._folder or Path()) / stored))
+        if not self._folder:
+            return Path(stored)
+        spelt, true = (absolute(Path(start, stored)) for start in (self._folder, realpath(self._folder)))
+        return spelt if realpath(spelt) == realpath(true) else true

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -46,13 +46,16 @@ _CAUSES = {
 
 
 class Database:
-    """One connection, which any thread may use in turn."""
+    """One connection, which any thread may use in turn.
+
+    A write-ahead log would commit sooner, but a copy of the one file, taken while it is open or after a crash, would
+    silently lack the latest work.
+    """
 
     def __init__(self, path: Path | None) -> None:
         """Open the file at `path`, or make an empty project in memory."""
         self.path = path
         self._lock = threading.RLock()
-        self._has_written = False
         with _explaining_failure(path):
             self._connection = _open(path) if path else _connect(":memory:")
             if not path:
@@ -67,10 +70,6 @@ class Database:
     def writing(self) -> Iterator[sqlite3.Connection]:
         """A transaction, which outlives the process once the block has ended."""
         with self.reading() as connection, connection:
-            if not self._has_written:
-                # With a write-ahead log a commit need not wait for the disk. Mere reading leaves the file as it is.
-                connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-                self._has_written = True
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -82,20 +81,16 @@ class Database:
             with replacing(path) as scratch:
                 with closing(_connect(scratch)) as copy:
                     self._connection.backup(copy)
-                    copy.executescript("PRAGMA journal_mode = MEMORY; BEGIN;")
+                    copy.execute("BEGIN")
                     yield copy
                     copy.commit()
-                for leftover in ("-wal", "-shm", "-journal"):  # an earlier file's, which would be replayed into this
-                    Path(f"{path}{leftover}").unlink(missing_ok=True)
+                Path(f"{path}-journal").unlink(missing_ok=True)  # an earlier file's would be replayed into this one
             connection = _open(path)
             self.close()
-            self.path, self._connection, self._has_written = path, connection, False
+            self.path, self._connection = path, connection
 
     def close(self) -> None:
         with self._lock:
-            # At rest a project is one file, which opens on a read-only disk. This fails while another program has it.
-            with suppress(sqlite3.Error):
-                self._connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
             self._connection.close()
 
 

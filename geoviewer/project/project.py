@@ -6,17 +6,18 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from geoviewer.export.info import RunInfo
 from geoviewer.export.target import Inputs
 from geoviewer.export.text import encodable
 from geoviewer.geo.errors import ProjectError
 from geoviewer.geo.photo import Photo
+from geoviewer.geo.placement import Placement
 from geoviewer.geo.results import Prediction, Record, Review, Status
 from geoviewer.geo.settings import Settings
 from geoviewer.mosaic import Mosaic, MosaicSource
-from geoviewer.project.codec import Codec, pack_text, unpack_text
+from geoviewer.project.codec import Codec, absolute, pack_text, unpack_text
 from geoviewer.project.database import Database
 from geoviewer.project.files import Stamp, find_moved, stamp_of
 from geoviewer.project.runs import area_test, run_key, search_key
@@ -45,6 +46,17 @@ class _Entry:
     stamp: Stamp | None
 
 
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    """The part of a stored Prediction that tells whether it holds, which is much quicker to read than the whole."""
+
+    status: Status
+    placement: Placement | None = None
+
+
+_Result = TypeVar("_Result", Prediction, _Outcome)
+
+
 class Project:
     """Any thread may call any method. A failure is a ProjectError, and leaves what was saved before as it was.
 
@@ -53,7 +65,7 @@ class Project:
     """
 
     def __init__(self, path: Path | None) -> None:
-        self._database = Database(path.resolve() if path else None)
+        self._database = Database(_file_at(path) if path else None)
         self._codec = Codec(self.path)
         try:
             with self._database.reading() as sql:
@@ -128,7 +140,7 @@ class Project:
 
     def add_log(self, path: Path) -> None:
         """Remember a log, so that no export writes over it."""
-        self._change(logs=tuple(dict.fromkeys((*self._state.logs, path.resolve()))))
+        self._change(logs=tuple(dict.fromkeys((*self._state.logs, absolute(path)))))
 
     def add_photos(self, photos: Iterable[Photo]) -> None:
         """Add photos, or update those of the same name. Results that the update puts in doubt are dropped."""
@@ -163,7 +175,7 @@ class Project:
         with self._database.reading() as sql:
             rows = sql.execute("SELECT name, value FROM reviews")
             reviews = {key: self._codec.decode(value, Review) for key, value in rows}
-            predictions = self._predictions(self.info, entries)
+            predictions = self._results(self.info, entries, Prediction)
         records, unreviewed = [], Review()
         for key, entry in entries.items():
             name = entry.photo.name
@@ -175,7 +187,9 @@ class Project:
 
     def pending(self) -> list[Photo]:
         """What a run has yet to do: photos without a current result, and those that failed."""
-        return [r.photo for r in self.records() if r.prediction.status in (Status.PENDING, Status.FAILED)]
+        entries = self._restamped_entries()
+        outcomes = self._results(self.info, entries, _Outcome)
+        return [e.photo for key, e in entries.items() if key not in outcomes or outcomes[key].status == Status.FAILED]
 
     def save_prediction(self, prediction: Prediction, made_under: RunInfo | None = None) -> None:
         self.save_predictions([prediction], made_under)
@@ -222,7 +236,7 @@ class Project:
         """Look for missing files in `folder`, their new folder or one above it. Returns how many were found."""
         entries = self._entries().values()
         stamps = {entry.photo.path: entry.stamp for entry in entries}
-        moved = find_moved({path: stamps.get(path) for path in self.missing_files()}, folder.resolve())
+        moved = find_moved({path: stamps.get(path) for path in self.missing_files()}, absolute(folder))
         self.add_photos(replace(e.photo, path=moved[e.photo.path]) for e in entries if e.photo.path in moved)
         if source := self.mosaic_source:
             self._change(mosaic_source=replace(source, paths=tuple(moved.get(path, path) for path in source.paths)))
@@ -230,7 +244,7 @@ class Project:
 
     def save_as(self, path: Path) -> None:
         """Copy the project to `path` and carry on there."""
-        path = Path(os.path.realpath(path))
+        path = _file_at(path)
         with self._database.reading():  # no change may slip in between the copy and the switch
             if self.path and path in Inputs([self.path]):
                 return
@@ -256,12 +270,13 @@ class Project:
             if (run_key(before), search_key(before)) == (run_key(self.info), search_key(self.info)):
                 return 0
             entries = self._entries()
-            return len(self._predictions(before, entries).keys() - self._predictions(self.info, entries).keys())
+            held, holding = (self._results(info, entries, _Outcome) for info in (before, self.info))
+            return len(held.keys() - holding.keys())
 
-    def _predictions(self, info: RunInfo, entries: Mapping[bytes, _Entry]) -> dict[bytes, Prediction]:
+    def _results(self, info: RunInfo, entries: Mapping[bytes, _Entry], kind: type[_Result]) -> dict[bytes, _Result]:
         """The results that hold under `info`: for each photo a located one if there is any, and then this search's."""
-        found: dict[bytes, Prediction] = {}
-        ranks: dict[bytes, tuple[bool, bool]] = {}
+        found: dict[bytes, _Result] = {}
+        ranks: dict[bytes, tuple[int, int]] = {}
         in_area = area_test(info.settings.search_area)
         columns = "name, digest, located, search = ? AS own, value"
         query = f"SELECT {columns} FROM predictions WHERE run = ? AND (own OR located)"
@@ -270,9 +285,9 @@ class Project:
                 entry = entries.get(key)
                 if not entry or (entry.stamp and entry.stamp.digest != digest) or (located, own) < ranks.get(key, ()):
                     continue
-                prediction = self._codec.decode(value, Prediction)
-                if own or (prediction.placement and in_area(prediction.placement.centre)):
-                    found[key], ranks[key] = prediction, (located, own)
+                result = self._codec.decode(value, kind)
+                if own or (result.placement and in_area(result.placement.centre)):
+                    found[key], ranks[key] = result, (located, own)
         return found
 
     def _entry(self, key: bytes, value: bytes, stamp: bytes | None) -> _Entry:
@@ -296,6 +311,11 @@ class Project:
             with suppress(ProjectError), self._database.writing() as sql:
                 sql.executemany("UPDATE photos SET stamp = ? WHERE name = ?", changed)
         return entries
+
+
+def _file_at(path: Path) -> Path:
+    """Paths are relative to the project's own folder, not to that of a link to it."""
+    return Path(os.path.realpath(path)) if os.path.islink(path) else absolute(path)  # noqa: PTH114
 
 
 def _geometry(photo: Photo) -> object:

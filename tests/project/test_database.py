@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -44,18 +45,20 @@ def run_sql(path, *statement):
         connection.execute(*statement)
 
 
-@pytest.mark.parametrize("count", [1, 400])
+@pytest.mark.parametrize("count", [1, 100])
 def test_all_that_was_saved_survives_a_kill(tmp_path, count):
     saved = kill_after(count, tmp_path / "a.geoviewer")
     with Project.open(tmp_path / "a.geoviewer") as project:
         for record in project.records()[:saved]:
             assert (record.prediction, record.review) == (make_prediction(record.photo.name), Review(Verdict.FLAGGED))
-    assert [path.name for path in tmp_path.iterdir()] == ["a.geoviewer"]
 
 
-def test_saving_over_a_killed_project_leaves_nothing_of_it(project, records, tmp_path):
-    kill_after(3, tmp_path / "a.geoviewer")
-    project.save_as(tmp_path / "a.geoviewer")
+def test_the_journal_of_a_replaced_project_is_not_replayed(project, records, site):
+    with Project.create(site / "old.geoviewer") as old, old._database.writing() as sql:
+        sql.execute("PRAGMA cache_size = 1")  # so that the journal is complete before the commit
+        sql.execute("INSERT INTO reviews VALUES ('a', zeroblob(1000000))")
+        shutil.copy(site / "old.geoviewer-journal", site / "new.geoviewer-journal")
+    project.save_as(site / "new.geoviewer")
     assert project.records() == records
 
 

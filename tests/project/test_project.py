@@ -157,7 +157,6 @@ def test_a_changed_file_is_pending_but_a_touched_or_absent_one_is_not(project, r
 
 
 def test_a_copied_folder_opens_on_its_own_files(project, records, site, tmp_path):
-    project.close()
     copy = shutil.copytree(site, tmp_path / "copy", copy_function=shutil.copyfile)
     with Project.open(copy / project.path.name) as again, open_mosaic(again.mosaic_source) as mosaic:
         assert mosaic.source.paths == (copy / "map.tif",)
@@ -176,6 +175,26 @@ def test_relinking_a_moved_folder_keeps_the_results(project, records, site, tmp_
     assert (project.missing_files(), pending(project)) == ([], [FAILED])
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+@pytest.mark.parametrize("photos", ["link/photos", "link/card", "site/photos", "elsewhere"])
+@pytest.mark.parametrize("home", ["link", "site", "deep/link"])
+def test_paths_through_links_come_back_as_spelt_and_hold_by_any_route(site, tmp_path, home, photos):
+    for folder in ("elsewhere", "deep"):
+        (tmp_path / folder).mkdir()
+    for link, target in (("link", site), ("deep/link", site), ("site/card", tmp_path / "elsewhere")):
+        (tmp_path / link).symlink_to(target)
+    photo = make_photo(folder=tmp_path / photos)
+    photo.path.touch()
+    with Project.create(tmp_path / home / "a.geoviewer") as project:
+        project.add_photos([photo])
+        assert project.photos()[0].path.samefile(photo.path)
+        assert project.photos() == [photo] or home == "deep/link"  # from which `..` leads elsewhere than it says
+    (tmp_path / "shortcut.geoviewer").symlink_to(site / "a.geoviewer")
+    for route in ("site/a", "deep/link/a", "shortcut"):
+        with Project.open(tmp_path / f"{route}.geoviewer") as project:
+            assert project.photos()[0].path.samefile(photo.path)
+
+
 def test_relinking_finds_the_mosaic(project, mosaic, site):
     mosaic.close()
     (site / "maps").mkdir()
@@ -189,6 +208,11 @@ def test_relinking_refuses_another_flight_with_the_same_names(project, records, 
     (site / FIRST).write_text("another picture")
     assert project.relink(site) == 0
     assert project.missing_files() == [records[0].photo.path]
+
+
+def test_the_one_file_is_whole_while_it_is_open(project, records, site):
+    with Project.open(shutil.copy(project.path, site / "copy.geoviewer")) as copy:
+        assert copy.records() == records
 
 
 def test_save_as_carries_on_in_the_copy(project, records, mosaic, tmp_path):
