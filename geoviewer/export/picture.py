@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from geoviewer.export.info import RunInfo
-from geoviewer.export.scene import Scene, lay_out
+from geoviewer.export.scene import Scene, extent, lay_out
 from geoviewer.export.style import (
     DARK,
     LOCATED,
@@ -53,7 +53,7 @@ def render(records: Sequence[Record], info: RunInfo, mosaic: Mosaic | None) -> b
 def _draw_map(axes: Axes, scene: Scene) -> None:
     for image in (scene.imagery, scene.heat):
         if image is not None:
-            axes.imshow(image, extent=scene.extent, interpolation="bilinear", aspect="auto")
+            axes.imshow(image, extent=extent(scene.grid), interpolation="bilinear", aspect="auto")
     # Marks shrink and outlines fade as they crowd each other.
     room = min(1, math.sqrt(40 / max(sum(map(bool, scene.marks)), 1)))
     size = max(7.5 * room, 2)
@@ -72,7 +72,7 @@ def _draw_map(axes: Axes, scene: Scene) -> None:
             PolyCollection(footprints, edgecolors=mark.colour, alpha=0.6 * room, linestyles=dashes, **outlines)
         )
         axes.plot(*scene.points[chosen].T, mark.marker, color=mark.colour, markersize=size, mec=_INK, mew=0.8 * room)
-    axes.axis(scene.extent)
+    axes.axis(extent(scene.grid))
     axes.set_axis_off()
 
 
@@ -82,7 +82,7 @@ def _draw_furniture(axes: Axes, scene: Scene, info: RunInfo, credit: str | None)
         usual: dict[str, Any] = {"color": "white", "fontsize": 9, "bbox": box}
         axes.text(x, y, text, transform=axes.transAxes, parse_math=False, **usual | options)
 
-    west_m, east_m, *_ = scene.extent
+    west_m, east_m, *_ = extent(scene.grid)
     most_m = (east_m - west_m) / 5
     bar_m = max(m for step in (1, 2, 5) if (m := step * 10 ** math.floor(math.log10(most_m))) <= most_m)
     left, right = 0.025, 0.025 + bar_m / (east_m - west_m)

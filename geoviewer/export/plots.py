@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -50,9 +50,8 @@ def plot_distances(axes: "Axes", records: Sequence[Record], theme: Theme = LIGHT
         top_edge = axes.get_xaxis_transform()
         axes.plot(unplaced, [0.97] * len(unplaced), "|", color=theme.muted, transform=top_edge, label="No position")
     if _has_far(distances):
-        axes.set_yscale("symlog", linthresh=10)
-        axes.yaxis.set_major_formatter("{x:,.0f}")
-    axes.set_ylim(0, 1.15 * points.xy[:, 1].max(initial=1))
+        _compress(axes, "y")
+    axes.set_ylim(0, (2 if _has_far(distances) else 1.15) * points.xy[:, 1].max(initial=1))
     axes.locator_params("x", integer=True)
     return points
 
@@ -63,9 +62,13 @@ def plot_residuals(axes: "Axes", records: Sequence[Record], theme: Theme = LIGHT
     if points.names:
         axes.axhline(0, color=theme.muted, linewidth=0.7)
         axes.axvline(0, color=theme.muted, linewidth=0.7)
-        reach_m = 1.1 * np.abs(points.xy).max(initial=1)
-        axes.update_datalim([(-reach_m, -reach_m), (reach_m, reach_m)])
-        axes.set_aspect("equal", adjustable="datalim")
+        if _has_far(np.abs(points.xy)):
+            _compress(axes, "x")
+            _compress(axes, "y")
+            reach_m = 2 * np.abs(points.xy).max()
+            axes.set(xlim=(-reach_m, reach_m), ylim=(-reach_m, reach_m))
+        else:
+            axes.set_aspect("equal", adjustable="datalim")
     return points
 
 
@@ -83,8 +86,7 @@ def plot_share_within(axes: "Axes", records: Sequence[Record], theme: Theme = LI
         curve = np.vstack([(0, 0), xy, (reach_m, xy[-1, 1])]).T
         axes.step(*curve, where="post", color=LOCATED.colour, linewidth=1.2, zorder=1.9)
         if _has_far(distances):
-            axes.set_xscale("symlog", linthresh=10)
-            axes.xaxis.set_major_formatter("{x:,.0f}")
+            _compress(axes, "x")
         axes.set(xlim=(0, reach_m), ylim=(0, 104))
     return points
 
@@ -113,6 +115,12 @@ PLOTS: dict[str, Callable[["Axes", Sequence[Record], Theme], Points]] = {
 
 def _has_far(distances: Floats) -> bool:
     return bool((distances > _LINEAR_UP_TO_M).any())
+
+
+def _compress(axes: "Axes", direction: Literal["x", "y"]) -> None:
+    set_scale, axis = (axes.set_xscale, axes.xaxis) if direction == "x" else (axes.set_yscale, axes.yaxis)
+    set_scale("symlog", linthresh=10)
+    axis.set_major_formatter(lambda metres, _: f"{metres:g}" if abs(metres) < 1000 else f"{metres / 1000:g}k")
 
 
 def _dress(axes: "Axes", theme: Theme, x_label: str, y_label: str) -> None:

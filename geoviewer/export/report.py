@@ -16,10 +16,11 @@ from geoviewer.export import style
 from geoviewer.export.fields import photo_fields
 from geoviewer.export.info import RunInfo
 from geoviewer.export.plots import PLOTS, add_legend
-from geoviewer.export.scene import Scene, lay_out
+from geoviewer.export.scene import Scene, extent, lay_out, rgba
 from geoviewer.export.summary import summarise
 from geoviewer.export.text import printable
-from geoviewer.geo.frames import Floats, Pixels
+from geoviewer.export.warp import grid_around
+from geoviewer.geo.frames import Floats, Grid, Pixels
 from geoviewer.geo.paths import RESOURCES
 from geoviewer.geo.results import Record, Status
 from geoviewer.mosaic import Mosaic
@@ -51,31 +52,41 @@ def render(records: Sequence[Record], info: RunInfo, mosaic: Mosaic | None) -> b
         summary=summarise(records),
         style=style,
         Status=Status,
-        map=_folium_map(scene),
+        map=_folium_map(scene, mosaic),
         data=_data(records, scene),
         plots={title: _plot(title, records) for title in PLOTS},
     )
     return page.encode()
 
 
-def _folium_map(scene: Scene) -> dict[str, str]:
+def _folium_map(scene: Scene, mosaic: Mosaic | None) -> dict[str, str]:
     """The map and its pictures, in metres so that they need no reprojecting.
 
     Users' text must not pass through folium, which evaluates what it has rendered as a template once more.
     """
-    west, east, south, north = scene.extent
-    bounds = [[south, west], [north, east]]
     web_map = folium.Map(
         crs="Simple", tiles=None, prefer_canvas=True, zoom_snap=0, minZoom=-20, maxZoom=6, attribution_control=False
     )
-    names = {"name": web_map.get_name()}
-    for key, pixels in (("imagery", scene.imagery), ("heat", scene.heat)):
+    imagery, heat = (folium.FeatureGroup(show=False).add_to(web_map) for _ in range(2))
+
+    def overlay(group: Any, pixels: Pixels | None, grid: Grid) -> None:
         if pixels is not None:
-            overlay = folium.raster_layers.ImageOverlay(_webp(pixels), bounds, pixelated=False)
-            names[key] = overlay.add_to(web_map).get_name()
+            folium.raster_layers.ImageOverlay(_webp(pixels), _bounds(grid), pixelated=False).add_to(group)
+
+    if mosaic:  # coarser surroundings, so that the map does not end where the view does
+        view = np.array(_bounds(scene.grid))[:, ::-1]
+        wider = grid_around(view + np.ptp(view, axis=0) * [[-1], [1]], mosaic.m_per_px, _MAP_SIDE_PX // 2)
+        overlay(imagery, rgba(mosaic.read(wider, rough=True)), wider)
+    overlay(imagery, scene.imagery, scene.grid)
+    overlay(heat, scene.heat, scene.grid)
     page: Any = web_map.get_root()
     page.render()  # only its script is kept: its header links to several CDNs
-    return names | {"script": page.script.render()}
+    return {
+        "name": web_map.get_name(),
+        "imagery": imagery.get_name(),
+        "heat": heat.get_name(),
+        "script": page.script.render(),
+    }
 
 
 def _data(records: Sequence[Record], scene: Scene) -> dict[str, object]:
@@ -85,16 +96,21 @@ def _data(records: Sequence[Record], scene: Scene) -> dict[str, object]:
         values = [printable(value) if isinstance(value := fields[key], str) else value for key in _SHOWN_FIELDS]
         shapes = scene.points[n], scene.recorded[n], scene.footprints[n], scene.squares[n]
         photos.append([*values, mark and mark.label, *map(_north_east, shapes)])
-    west, east, south, north = scene.extent
     return {
         "fields": [*_SHOWN_FIELDS, "mark", "point", "recorded", "footprint", "square"],
         "photos": photos,
         "track": _north_east(scene.track),
-        "bounds": [[south, west], [north, east]],
+        "bounds": _bounds(scene.grid),
         "marks": {mark.label: [mark.colour, mark.marker] for mark in (*style.MARKS, style.RECORDED)},
         "statuses": style.STATUS_LABELS,
+        "heatColours": [f"#{bytes(colour).hex()}" for colour in style.heat_colours()[::51]],
         "squareColour": style.SQUARE_COLOUR,
     }
+
+
+def _bounds(grid: Grid) -> list[list[float]]:
+    west, east, south, north = extent(grid)
+    return [[south, west], [north, east]]
 
 
 def _north_east(en: Floats) -> object:
@@ -112,9 +128,9 @@ def _plot(title: str, records: Sequence[Record]) -> str | None:
     return _data_url("png", png)
 
 
-def _webp(rgba: Pixels) -> str:
+def _webp(pixels: Pixels) -> str:
     webp = io.BytesIO()
-    Image.fromarray(rgba).save(webp, "webp", quality=82, method=1)
+    Image.fromarray(pixels).save(webp, "webp", quality=82, method=1)
     return _data_url("webp", webp)
 
 

@@ -14,7 +14,7 @@ from geoviewer.geo.frames import Floats, Grid, LocalFrame, LonLat, Pixels
 from geoviewer.geo.homography import scale, shift, through
 from geoviewer.geo.placement import CORNERS_UV
 from geoviewer.geo.results import Record
-from geoviewer.mosaic import Mosaic
+from geoviewer.mosaic import Mosaic, Patch
 
 _MARGIN = 0.06  # of the flight's longer side
 _HEAT_SIDE_PX = 1024
@@ -34,12 +34,15 @@ class Scene:
     imagery: Pixels | None  # RGBA over the view
     heat: Pixels | None  # RGBA over the view: at each spot, the hottest heat map of the photos that have a position
 
-    @property
-    def extent(self) -> tuple[float, float, float, float]:
-        """West, east, south and north."""
-        grid = self.grid
-        east_m, south_m = through(grid.to_en, (grid.width_px, grid.height_px)).tolist()
-        return grid.west_m, east_m, south_m, grid.north_m
+
+def extent(grid: Grid) -> tuple[float, float, float, float]:
+    """West, east, south and north."""
+    east_m, south_m = through(grid.to_en, (grid.width_px, grid.height_px)).tolist()
+    return grid.west_m, east_m, south_m, grid.north_m
+
+
+def rgba(patch: Patch) -> Pixels:
+    return np.dstack([patch.rgb, patch.valid * np.uint8(255)])
 
 
 def lay_out(records: Sequence[Record], mosaic: Mosaic | None, aspect: float, max_side_px: int) -> Scene:
@@ -55,7 +58,6 @@ def lay_out(records: Sequence[Record], mosaic: Mosaic | None, aspect: float, max
     views = (view[np.isfinite(view).all(1)] for view in (np.vstack([points, *footprints]), fallback, np.zeros((1, 2))))
     corners = _framed(next(view for view in views if len(view)), aspect)
     grid = grid_around(corners, mosaic.m_per_px / 2 if mosaic else 0, max_side_px)
-    patch = mosaic.read(grid) if mosaic else None
     return Scene(
         marks=[mark_of(record) for record in records],
         points=points,
@@ -64,7 +66,7 @@ def lay_out(records: Sequence[Record], mosaic: Mosaic | None, aspect: float, max
         squares=_outlines(frame, squares),
         track=_points(frame, shapes.track(records)),
         grid=grid,
-        imagery=np.dstack([patch.rgb, patch.valid * np.uint8(255)]) if patch else None,
+        imagery=rgba(mosaic.read(grid)) if mosaic else None,
         heat=_hottest(records, frame, grid),
     )
 

@@ -91,12 +91,14 @@ function showMap(map, imagery, heat, photos, data) {
     const options = { marker, fillColor, fillOpacity: 1, color: INK, weight: crowded ? 0.5 : 1, radius: crowded ? 3 : 6 };
     return new Marker(at, options).on("click", () => open(photo, at));
   };
+  const ramp = element("span", { className: "ramp", title: "From no match to a sure match" });
+  ramp.style.background = `linear-gradient(90deg, ${data.heatColours}), ${INK}`;
   const thin = { weight: 1, fill: false, interactive: false };
 
   // From the bottom up: the title, whether it starts shown, its key, and its items with what draws one.
   const layers = [
-    ["Imagery", true, "", [imagery], (layer) => layer],
-    ["MH-FPI heat", false, swatch("#f98e09", "o"), [heat], (layer) => layer],
+    ["Imagery", true, "", imagery.getLayers(), (layer) => layer.setZIndex(1)],
+    ["MH-FPI heat", false, ramp, heat.getLayers(), (layer) => layer.setZIndex(2)],
     ["SQP squares", false, swatch(data.squareColour, "s", true), placed.map((p) => p.square), (square) => L.polygon(square, { ...thin, color: data.squareColour })],
     ["Footprints", !crowded, swatch(data.marks.Located[0], "s", true), placed, (p) => outline(p, { ...thin, opacity: 0.7 })],
     ["Track", true, "", [data.track], (track) => L.polyline(track, { ...thin, color: "#fff", weight: crowded ? 0.7 : 1.8 })],
@@ -116,7 +118,6 @@ function showMap(map, imagery, heat, photos, data) {
     box.onchange();
     document.getElementById("layers").prepend(element("label", {}, box, key, title));
   }
-  heat?.remove();
   return open;
 }
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from geoviewer.export import RunInfo, export
-from geoviewer.export.scene import lay_out
+from geoviewer.export.scene import extent, lay_out
 from geoviewer.export.style import LOCATED, UNCERTAIN
 from geoviewer.geo.errors import ExportError
 from geoviewer.geo.homography import through
@@ -22,7 +22,7 @@ def test_the_photo_is_marked_in_the_middle_of_its_map(mosaic, tmp_path, status, 
 
 
 def test_a_wild_recorded_position_does_not_widen_the_view(mosaic):
-    west, east, south, north = lay_out([make_record(off_en=(2e6, 0))], mosaic, 1.5, 300).extent
+    west, east, south, north = extent(lay_out([make_record(off_en=(2e6, 0))], mosaic, 1.5, 300).grid)
     assert east - west == pytest.approx(1.5 * (north - south), 0.01)
     assert 150 < east - west < 300
 

@@ -70,7 +70,7 @@ def test_the_page_works_offline_and_names_stay_text(records, mosaic, browse):
     assert seen["names"][: len(names)] == seen["popups"][: len(names)] == names
     assert seen["header"] == ["Synthetic data", "8 of 21 photos located", printable(everything)]
     assert seen["layers"][:5] == ["Located", "Uncertain", "Corrected", "Rejected", "Recorded"]
-    assert (seen["overlays"], seen["plots"]) == (2, 4)
+    assert (seen["overlays"], seen["plots"]) == (3, 4)
 
 
 def test_a_long_table_pages_filters_and_sorts(browse):
