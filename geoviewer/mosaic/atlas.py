@@ -11,12 +11,12 @@ import numpy as np
 
 from geoviewer.geo.errors import MosaicError
 from geoviewer.geo.frames import Bounds, Floats, Grid, LocalFrame, LonLat, Pixels, wrap_deg
-from geoviewer.geo.homography import shift, through
+from geoviewer.geo.homography import through
 from geoviewer.mosaic.bands import Tone
 from geoviewer.mosaic.blocks import Level, Memory
 from geoviewer.mosaic.files import Handles
 from geoviewer.mosaic.georeference import border_px, unwrapped
-from geoviewer.mosaic.resample import Image, cropped, draw, only
+from geoviewer.mosaic.resample import Image, cropped, draw, only, to_px
 from geoviewer.mosaic.sheet import Sheet
 from geoviewer.mosaic.source import MosaicSource, parts_of
 
@@ -39,7 +39,7 @@ class Atlas:
         self.frame = LocalFrame(LonLat(round(wrap_deg(round(lon, 1)), 1) + 0.0, round(lat, 1) + 0.0))
         if np.ptp(self.frame.to_en(centres), axis=0).max() > MAX_SPREAD_KM * 1000:
             raise MosaicError(
-                f"{name} holds maps of separate places, over {MAX_SPREAD_KM} km apart. Open the one that the flight is on."
+                f"{name} holds maps of separate places, over {MAX_SPREAD_KM} km apart. Open the flight's own map."
             )
         per_edge = 16 if len(self.sheets) <= _FEW_SHEETS else 1
         borders = np.array([sheet.georeference.to_lonlat(border_px(sheet.size_px, per_edge)) for sheet in self.sheets])
@@ -85,8 +85,8 @@ class Atlas:
                 )
         else:
             return Image.on(grid, Level.whole(canvas))
-        for border in through(shift(-0.5, -0.5) @ np.linalg.inv(grid.to_en), self.borders_en):
-            cv2.fillPoly(unseen, [border.round().astype(np.int32)], _UNSEEN)
+        for border in to_px(grid, self.borders_en):
+            cv2.fillPoly(unseen, [border.astype(np.int32)], _UNSEEN)
         return Image.on(grid, Level.whole(np.where(canvas[..., 3:] == 255, canvas, unseen)))
 
     def _draw(self, index: int, level_for: Callable[[float], Level], grid: Grid, canvas: Pixels) -> None:
@@ -97,7 +97,7 @@ class Atlas:
             return np.where(beyond[:, None], np.nan, sheet.georeference.to_px(self.frame.to_lonlat(en)))
 
         # Only the part of the grid that the sheet can reach, with room for its curved and blurred edges.
-        corners = through(np.linalg.inv(grid.to_en), self._boxes[index].reshape(2, 2))
+        corners = to_px(grid, self._boxes[index].reshape(2, 2))
         margin = 2 + sheet.m_per_px / grid.m_per_px + 0.01 * np.ptp(corners, axis=0)
         size_px = grid.width_px, grid.height_px
         left, top = (corners.min(0) - margin).clip(0, size_px).astype(int).tolist()

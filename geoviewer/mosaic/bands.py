@@ -45,6 +45,7 @@ class Tone:
         is_mask = bool(2 * np.count_nonzero(alpha == alpha.max()) >= np.count_nonzero(alpha))
         deep = [raw for raw in samples if raw.colour.dtype != np.uint8]
         values = np.concatenate([_valid_values(raw, is_mask) for raw in deep] or [np.zeros(0)])
+        values = values[values != 0]  # a collar that the file does not declare
         if not values.size:
             return cls(alpha_is_mask=is_mask)
         black, white = np.percentile(values, _STRETCH_PERCENTILES).tolist()

@@ -25,7 +25,7 @@ _DRIVERS = [
 _GDAL_OPTIONS = {
     "GDAL_CACHEMAX": 128 << 20,
     "GDAL_DISABLE_READDIR_ON_OPEN": "TRUE",  # listing the folder for each of its tiles takes quadratic time
-    "GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE",  # or a cut-off JPEG reads as grey ground
+    "GDAL_PNG_WHOLE_IMAGE_OPTIM": "NO",  # that path reads a cut-off file without complaint
     "GDAL_VRT_ENABLE_PYTHON": "NO",
     # A second line of defence: no remote file is allowed, and no request can find its proxy.
     "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
@@ -37,8 +37,14 @@ _MAX_VRT_DEPTH = 8
 _MAX_IDLE_HANDLES = 32
 
 
+def stay_offline() -> None:
+    """PROJ downloads datum grids where the environment allows it, as conda's does. GDAL has a PROJ of its own."""
+    os.environ["PROJ_NETWORK"] = "OFF"
+    pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
+
+
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def _reading(path: Path) -> Iterator[None]:
     """GDAL's settings for every call on `path`, and our error for its failures."""
     try:
         with rasterio.Env(**_GDAL_OPTIONS):
@@ -49,11 +55,9 @@ def reading(path: Path) -> Iterator[None]:
 
 @contextmanager
 def opened(path: Path, referred: set[Path] | None = None) -> Iterator[DatasetReader]:
-    """Open a file for the first time, having checked that all it refers to (added to `referred`) is on this computer."""
-    # PROJ downloads datum grids where the environment allows it, as conda's does. GDAL has a PROJ of its own.
-    os.environ["PROJ_NETWORK"] = "OFF"
-    pyproj.network.set_network_enabled(False)
-    with reading(path), _open_checked(path, set() if referred is None else referred, 0) as dataset:
+    """Open a file once every file that it refers to is known to be local. Those are added to `referred`."""
+    stay_offline()
+    with _reading(path), _open_checked(path, set() if referred is None else referred, 0) as dataset:
         yield dataset
 
 
@@ -104,11 +108,11 @@ def _vrt_references(path: Path) -> list[Path]:
     with path.open("rb") as file:
         if b"<VRTDataset" not in file.read(1024).partition(b"\0")[0]:
             return []
-    references = []
+    references, home = [], (path.resolve() if path.is_symlink() else path).parent
     for element in ElementTree.parse(path, forbid_dtd=True).iter():
         # GDAL ignores letter case, and takes an attribute for an element of the same name.
         attributes = {name.lower(): value for name, value in element.attrib.items()}
-        folder = path.parent if attributes.get("relativetovrt", "0") != "0" else Path()
+        folder = home if re.match(r"\s*[-+]?0*[1-9]", attributes.get("relativetovrt", "")) else Path()
         for name, value in [(element.tag.rpartition("}")[2].lower(), element.text or ""), *attributes.items()]:
             if name.endswith(("filename", "sourcedataset", "dempath")):
                 references.append(_local(path, value.strip(), folder))
@@ -142,7 +146,7 @@ class Handles:
             self.check_open(path.name)
             found = [index for index, (other, _) in enumerate(self._idle) if other == key]
             dataset = self._idle.pop(found[-1])[1] if found else None
-        with reading(path):
+        with _reading(path):
             dataset = dataset or _open(path, overview)
             try:
                 yield dataset

@@ -16,7 +16,7 @@ from geoviewer.geo.homography import scale, shift, through
 
 Corners: TypeAlias = tuple[float, float, float, float]  # west, south, east and north edges in degrees
 
-_MAX_CONTROL_POINTS = 2000
+_MIN_SPLINE_POINTS, _MAX_SPLINE_POINTS = 10, 2000
 _ASK_FOR_CRS = "Give the right one, e.g. --crs EPSG:32633."
 
 
@@ -42,7 +42,8 @@ class _Projection:
         return np.array(self._transformer.transform(*xy.T.tolist())).T
 
     def to_xy(self, lonlat: Floats) -> Floats:
-        return np.array(self._transformer.transform(*lonlat.T.tolist(), direction="INVERSE")).T
+        lon, lat = lonlat.T.tolist()
+        return np.array(self._transformer.transform(lon, lat, direction="INVERSE")).T
 
 
 _projection = lru_cache(maxsize=16)(_Projection)  # the tiles of a folder share theirs
@@ -50,7 +51,8 @@ _projection = lru_cache(maxsize=16)(_Projection)  # the tiles of a folder share 
 
 class _Affine:
     def __init__(self, px_to_xy: Floats, projection: _Projection, size_px: tuple[int, int]) -> None:
-        self._px_to_xy, self._xy_to_px, self._projection = px_to_xy, np.linalg.inv(px_to_xy), projection
+        self._px_to_xy, self._projection = px_to_xy, projection
+        self._xy_to_px = np.linalg.inv(px_to_xy).astype(np.float64)
         centre_xy = through(px_to_xy, np.array([size_px]) / 2)
         self._centre_x, self._centre_lon = centre_xy[0, 0], projection.to_lonlat(centre_xy)[0, 0]
 
@@ -90,7 +92,8 @@ def unwrapped(points: Floats, near: float, full_turn: float = 360.0) -> Floats:
 def border_px(size_px: tuple[int, int], per_edge: int) -> Floats:
     """Points clockwise round a raster, from its top left corner."""
     along = np.arange(4 * per_edge) / per_edge
-    return np.c_[np.interp(along, range(5), [0, 1, 1, 0, 0]), np.interp(along, range(5), [0, 0, 1, 1, 0])] * size_px
+    x, y = np.interp(along, range(5), [0, 1, 1, 0, 0]), np.interp(along, range(5), [0, 0, 1, 1, 0])
+    return np.stack([x * size_px[0], y * size_px[1]], 1)
 
 
 def steps_m(georeference: Georeference, size_px: tuple[int, int]) -> Floats:
@@ -145,13 +148,13 @@ def _from_corners(name: str, corners: Corners, size_px: tuple[int, int]) -> Geor
 
 
 def _from_file(name: str, dataset: DatasetReader, crs: str | None) -> Georeference:
+    size_px = dataset.width, dataset.height
     if _uses_control_points(dataset):
-        points = np.array([(point.col, point.row, point.x, point.y) for point in dataset.gcps[0]])
-        points = np.unique(points, axis=0)[:: math.ceil(len(points) / _MAX_CONTROL_POINTS)]
-        return _Spline(points[:, :2], _checked(name, crs or stated_crs(dataset)).to_lonlat(points[:, 2:]))
+        points = np.unique([(point.col, point.row, point.x, point.y) for point in dataset.gcps[0]], axis=0)
+        return _through_points(points[:, :2], points[:, 2:], _checked(name, crs or stated_crs(dataset)), size_px)
     if not dataset.transform.is_identity:
         matrix = np.reshape(tuple(dataset.transform), (3, 3))
-        return _Affine(matrix, _checked(name, crs or stated_crs(dataset)), (dataset.width, dataset.height))
+        return _Affine(matrix, _checked(name, crs or stated_crs(dataset)), size_px)
     if dataset.tags(ns="RPC"):
         raise MosaicError(
             f"{name} is a raw satellite scene, whose positions depend on the terrain. "
@@ -160,6 +163,19 @@ def _from_file(name: str, dataset: DatasetReader, crs: str | None) -> Georeferen
     raise MissingGeoreferenceError(
         f"{name} does not say where it lies. Put its world file beside it, or give --corners WEST SOUTH EAST NORTH."
     )
+
+
+def _through_points(px: Floats, xy: Floats, projection: _Projection, size_px: tuple[int, int]) -> Georeference:
+    """A few control points are taken as picked by eye, and their errors averaged. Many describe a real distortion."""
+    if projection.full_turn:
+        xy = unwrapped(xy, xy[0, 0], projection.full_turn)
+    fitted, _, rank, _ = np.linalg.lstsq(np.c_[px, np.ones(len(px))], xy)
+    if rank < 3:
+        raise ValueError("control points on one line")
+    if len(px) < _MIN_SPLINE_POINTS:
+        return _Affine(np.vstack([fitted.T, [0, 0, 1]]), projection, size_px)
+    kept = np.random.default_rng(0).permutation(len(px))[:_MAX_SPLINE_POINTS]
+    return _Spline(px[kept], projection.to_lonlat(xy[kept]))
 
 
 def _checked(name: str, definition: str | None) -> _Projection:

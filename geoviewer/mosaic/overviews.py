@@ -14,7 +14,7 @@ from geoviewer.geo.frames import Bounds, Grid, Pixels
 from geoviewer.geo.homography import scale, through
 from geoviewer.geo.paths import replacing
 from geoviewer.mosaic.blocks import BLOCK_PX, Level, Memory, shrunk
-from geoviewer.mosaic.resample import Image, draw
+from geoviewer.mosaic.resample import Image, draw, to_px
 
 _EMPTY = np.zeros((BLOCK_PX, BLOCK_PX, 4), np.uint8)
 
@@ -73,8 +73,7 @@ class Overviews:
         if number < 0:
             return
         level = self._level(number, self.get)
-        to_level = level.from_px @ np.linalg.inv(self.grid.to_en) @ grid.to_en
-        low, high = through(to_level, [[0, 0], [grid.width_px, grid.height_px]])
+        low, high = to_px(self.grid, through(grid.to_en, [[0, 0], [grid.width_px, grid.height_px]])) / 2**number
         for row, column in level.blocks_in(*level.reach(low, high)):
             yield from self._missing(Tile(number, column, row))
 

@@ -31,7 +31,7 @@ class Image:
     @classmethod
     def on(cls, grid: Grid, level: Level) -> "Image":
         """Imagery that already lies on a grid in the frame."""
-        return cls(partial(through, np.linalg.inv(grid.to_en)), only(level))
+        return cls(partial(to_px, grid), only(level))
 
 
 def only(level: Level) -> Callable[[float], Level]:
@@ -68,6 +68,10 @@ def draw(image: Image, grid: Grid, canvas: Pixels) -> None:
         halves = (0, 0, width, height // 2), (0, height // 2, width, height)
     for left, top, right, bottom in halves:
         draw(image, cropped(grid, left, top, right, bottom), canvas[top:bottom, left:right])
+
+
+def to_px(grid: Grid, en: Floats) -> Floats:
+    return (en - (grid.west_m, grid.north_m)) / (grid.m_per_px, -grid.m_per_px)
 
 
 def cropped(grid: Grid, left: int, top: int, right: int, bottom: int) -> Grid:

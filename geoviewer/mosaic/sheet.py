@@ -94,9 +94,12 @@ class Sheet:
         deadline, per_side = time.monotonic() + seconds, 4
         while True:
             began, image = time.monotonic(), self._glimpse(tone, per_side)
-            if per_side >= _SKETCH_PX or 5 * time.monotonic() - 4 * began > deadline:
+            now = time.monotonic()
+            affordable = per_side * math.sqrt(max(deadline - now, 0) / max(now - began, 1e-3))
+            wanted = int(min(affordable, 3 * per_side, _SKETCH_PX, 4 * _SKETCH_PX * seconds))
+            if wanted < 1.5 * per_side:
                 break
-            per_side *= 2
+            per_side = wanted
         # Enlarged, so that its edges stay sharp.
         side_px = 4 * per_side
         smooth = np.asarray(cv2.resize(image, (side_px, side_px), interpolation=cv2.INTER_LINEAR), np.uint8)
@@ -124,7 +127,7 @@ class Sheet:
             width, height = dataset.width, dataset.height
         if self._driver != "JPEG" and not self._driver.startswith("JP2"):
             return (width, height), scale(width / self.size_px[0], height / self.size_px[1])
-        # These decode at exact powers of two, whatever the size. A wavelet's pixel is centred on the first that it spans.
+        # These shrink by exact powers of two. A wavelet's pixel is centred on the first of those that it spans.
         factor = 2 ** round(math.log2(self._overviews[overview]))
         offset = 0 if self._driver == "JPEG" else (factor - 1) / 2
         return (width, height), scale(1 / factor, 1 / factor) @ shift(offset, offset)
