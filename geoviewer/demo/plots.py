@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -10,13 +11,12 @@ import shapely.ops
 from shapely import Polygon
 
 from geoviewer.demo.scene import Area, Building, Colour, Cover, Line, Points, Pose, Scene
-from geoviewer.demo.shapes import cut, extent, fit, holds, parts, points_of, polygon, scatter, walk
+from geoviewer.demo.shapes import CIRCLE, cut, extent, fit, holds, parts, points_of, polygon, scatter, walk
 
 _TILES = ((168, 98, 72), (150, 84, 64), (182, 116, 84), (134, 86, 70), (160, 106, 86), (116, 84, 72))
 _SLATES = ((84, 86, 92), (106, 106, 110), (70, 71, 76), (140, 138, 134))
 _SHEETS = ((204, 206, 206), (170, 174, 178), (150, 150, 146), (112, 134, 156), (188, 182, 168))
 _CROPS = (Cover.WHEAT, Cover.BARLEY, Cover.MAIZE, Cover.CLOVER, Cover.SOIL, Cover.WHEAT)
-_CIRCLE = np.exp(1j * np.linspace(0, math.tau, 41))
 
 
 def houses(rng: random.Random, scene: Scene, block: Polygon) -> None:
@@ -58,13 +58,13 @@ def terraces(rng: random.Random, scene: Scene, block: Polygon) -> None:
                 scene.plant(rng, pose.moved(rng.uniform(-3, 3)).origin, 2.5, 6.5)
     for ring in parts(block.buffer(-5.6, join_style="mitre").simplify(1.5)):
         corners = points_of(ring).tolist()
-        for start, end in zip(corners, corners[1:], strict=False):
+        for start, end in pairwise(corners):
             pose, done_m, total_m = Pose(start, (end - start) / abs(end - start)), -3.0, abs(end - start) + 3
             while total_m - done_m > 6:
                 length_m = min(rng.uniform(8, 19), total_m - done_m)
-                size_m = length_m, rng.uniform(9, 11.5), rng.uniform(8, 13)
+                depth_m, height_m = rng.uniform(9, 11.5), rng.uniform(8, 13)
                 middle = pose.moved(done_m + length_m / 2)
-                scene.buildings.append(Building(middle, *size_m, _roofing(rng, 0.8), "gable"))
+                scene.buildings.append(Building(middle, length_m, depth_m, height_m, _roofing(rng, 0.8), "gable"))
                 done_m += length_m + (4 if rng.random() < 0.1 else 0)
 
 
@@ -87,6 +87,8 @@ def farmland(rng: random.Random, scene: Scene, block: Polygon) -> None:
         else:
             for field in parts(plot.buffer(-4).buffer(2.5)):
                 scene.ground.append(Area(points_of(field), rng.choice(_CROPS), rng.gauss(1, 0.05), pose.axis))
+            for at in scatter(rng, plot, 7000):
+                scene.plant(rng, at, 3.5, 8, evergreen=0)
         phase = rng.uniform(0, math.tau)
         for step, spot in enumerate(walk(outline, 3.5)):
             if math.sin(step / 9 + phase) + rng.gauss(0, 0.4) > 0.55:
@@ -108,7 +110,7 @@ def sports_ground(rng: random.Random, scene: Scene, block: Polygon) -> None:
         scene.ground.append(Area(pose.moved(stripe * share).box(6 * share, 56 * share), Cover.MOWN_TURF))
     for along_m, length_m, width_m in ((-22, 44, 56), (22, 44, 56), (-37, 14, 33), (37, 14, 33)):
         _outline(scene, pose.moved(along_m * share).box(length_m * share, width_m * share))
-    _outline(scene, pose.at(8 * share * _CIRCLE))
+    _outline(scene, pose.at(8 * share * CIRCLE))
     scene.buildings.append(Building(pose.moved(46j * share), 52 * share, 8, 7, _SHEETS[0], "flat"))
     _grove(rng, scene, block - polygon(oval(44)).buffer(7), 110)
 
@@ -154,8 +156,8 @@ def works(rng: random.Random, scene: Scene, block: Polygon) -> None:
 
 def park(rng: random.Random, scene: Scene, block: Polygon) -> None:
     pose, share = fit(block, 70, 50)
-    waves = sum(rng.uniform(0.06, 0.16) * np.cos(n * np.angle(_CIRCLE) + rng.uniform(0, 6)) for n in (2, 3, 4))
-    shore = share * (1 + waves) * (22 * _CIRCLE.real + 14j * _CIRCLE.imag)
+    waves = sum(rng.uniform(0.06, 0.16) * np.cos(n * np.angle(CIRCLE) + rng.uniform(0, 6)) for n in (2, 3, 4))
+    shore = share * (1 + waves) * (22 * CIRCLE.real + 14j * CIRCLE.imag)
     scene.ground += [Area(points_of(block), Cover.LAWN, 1.08), Line(pose.at(shore * 1.45), 2.2, Cover.GRAVEL)]
     loop = pose.at(shore * 1.45)
     for gate in walk(points_of(block), block.length / 5):

@@ -21,6 +21,7 @@ _LEAN = -0.07 + 0.09j  # how far the foot of a wall shows beside its roof, for e
 _CARS = ((232, 232, 230), (190, 192, 196), (44, 46, 52), (96, 100, 106), (160, 44, 40), (48, 76, 130), (222, 222, 222))
 _EVERGREENS = ((48, 74, 52), (56, 82, 54), (44, 68, 54))
 _CROWN_SHAPES = 8
+_SATURATION = 0.8  # the air washes colours out
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,11 +85,10 @@ class _Canvas:
         self._image: NDArray[Any] = np.empty((*self._size[::-1], 4), np.uint8)  # the fourth band is the mottling
         self._heights = np.zeros(self._size[::-1], np.uint8)
         self._crown = cache(self._make_crown)
-        meadow = Cover.MEADOW.value
-        cv2.rectangle(self._image, (0, 0), self._size, (*meadow[day.season], meadow[2]), -1)
+        cv2.rectangle(self._image, (0, 0), self._size, (*Cover.MEADOW.colours[day.season], Cover.MEADOW.mottling), -1)
 
     def lay(self, shape: Area | Line, index: int) -> None:
-        colour, mottling = shape.cover.value[self._day.season], shape.cover.value[2]
+        colour, mottling = shape.cover.colours[self._day.season], shape.cover.mottling
         if isinstance(shape, Line):
             thickness = max(1, round(shape.width_m / M_PER_PX) - 1)
             paint = *colour, mottling
@@ -102,7 +102,7 @@ class _Canvas:
         """Vary the ground at every scale, and most where it is natural."""
         rng = np.random.default_rng(self._seed)
         noise = np.zeros((2, 2, 3), np.float32)
-        for cell_px, strength, tint in ((256, 6, 2), (96, 6, 2.5), (32, 6, 2), (12, 6, 1.5), (4, 7, 1)):
+        for cell_px, strength, tint in ((256, 7, 3), (96, 7, 3), (32, 7, 2.5), (12, 7, 2), (3, 9, 1)):
             width, height = (side // cell_px + 2 for side in self._size)
             layer = rng.standard_normal((height, width, 2), np.float32) @ np.array(
                 [[strength, strength, strength], [tint * 1.5, 0, tint * 0.3]], np.float32
@@ -181,9 +181,10 @@ class _Canvas:
         cv2.setRNGSeed(self._seed + day.season)
         grain = cv2.randu(np.empty_like(heights), np.array([0]), np.array([9]))
         image = cv2.add(cv2.GaussianBlur(image, (3, 3), 0.5), cv2.cvtColor(grain, cv2.COLOR_GRAY2RGB))
-        return np.asarray(cv2.add(image, np.array([*day.haze, 0.0]) - 4), np.uint8)
+        grading = _SATURATION * np.eye(3) + (1 - _SATURATION) * np.array([0.3, 0.55, 0.15])
+        return np.asarray(cv2.transform(image, np.c_[grading, np.array(day.haze) - 4]), np.uint8)
 
-    def _fill(self, outline: Points, colour: tuple[float, ...], height_m: float = 0) -> None:
+    def _fill(self, outline: Points, colour: Colour, height_m: float = 0) -> None:
         points = [_fixed(outline)]
         cv2.fillPoly(self._image, points, colour, cv2.LINE_AA, _SUBPIXEL_BITS)
         if height_m:
@@ -251,5 +252,5 @@ def _fixed(points: Points) -> NDArray[np.int32]:
     return scaled.view(np.float64).astype(np.int32).reshape(-1, 2)
 
 
-def _dimmed(colour: tuple[float, ...], brightness: float) -> tuple[float, ...]:
+def _dimmed(colour: Colour, brightness: float) -> Colour:
     return tuple(value * brightness for value in colour)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Points: TypeAlias = NDArray[np.complex128]
-Colour: TypeAlias = tuple[int, int, int]
+Colour: TypeAlias = tuple[float, ...]
 
 _UNIT_SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
 
@@ -23,7 +23,7 @@ class Cover(Enum):
     UNDERGROWTH = (52, 68, 44), (84, 74, 46), 255
     TURF = (74, 116, 64), (92, 124, 66), 70
     MOWN_TURF = (84, 127, 71), (102, 134, 73), 70
-    WHEAT = (188, 168, 118), (136, 112, 88), 110
+    WHEAT = (176, 158, 110), (136, 112, 88), 110
     BARLEY = (166, 156, 104), (176, 156, 112), 120
     MAIZE = (72, 102, 60), (158, 138, 92), 130
     CLOVER = (106, 130, 76), (104, 122, 66), 140
@@ -39,6 +39,9 @@ class Cover(Enum):
     SHALLOWS = (78, 96, 78), (92, 98, 76), 120
     WATER = (52, 82, 80), (68, 88, 84), 45
     DEEP_WATER = (44, 73, 77), (60, 81, 82), 35
+
+    def __init__(self, summer: Colour, autumn: Colour, mottling: int) -> None:
+        self.colours, self.mottling = (summer, autumn), mottling
 
 
 class Pose(NamedTuple):

@@ -9,11 +9,17 @@ from shapely import LineString, Polygon
 
 from geoviewer.demo.scene import Points, Pose
 
+CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 41))
+
 
 def points_of(shape: shapely.Geometry) -> Points:
     """The points of a line, or of a polygon's outer ring."""
     coordinates = shapely.get_coordinates(shape.exterior if isinstance(shape, Polygon) else shape)
     return np.asarray(coordinates.view(np.complex128).ravel())
+
+
+def point(at: complex) -> shapely.Point:
+    return shapely.Point(at.real, at.imag)
 
 
 def line(points: Points) -> LineString:
@@ -55,7 +61,7 @@ def cut(rng: random.Random, shape: Polygon, bend: float) -> LineString:
     pose, length_m, width_m = extent(shape)
     across = np.linspace(-1, 1, 13 if bend else 2)
     drift = rng.uniform(-0.13, 0.13) * length_m + bend * width_m * (rng.gauss() * across + rng.gauss() * across**2)
-    return line(pose.at(drift + 1j * across * (width_m / 2 + 2)))
+    return line(pose.at(drift + 1j * (width_m / 2 + 2) * across.astype(complex)))
 
 
 def walk(points: Points, step_m: float) -> Iterator[Pose]:

@@ -4,12 +4,10 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import rasterio
 from rasterio.transform import Affine
 
 from geoviewer.demo.render import AUTUMN_AFTERNOON, M_PER_PX, SUMMER_NOON, render
-from geoviewer.demo.sample import Sample
+from geoviewer.demo.sample import Sample, save_mosaic
 from geoviewer.demo.survey import MARGIN_M, Shot, photograph, plan_flight, save_photo
 from geoviewer.demo.town import plan_town
 from geoviewer.geo.errors import InputError
@@ -18,7 +16,7 @@ from geoviewer.geo.homography import scale
 from geoviewer.geo.paths import cache_dir, replacing
 from geoviewer.geo.placement import Placement
 
-_VERSION = 1  # raise it when the pictures change, so that cached ones are made again
+_VERSION = 2  # raise it when the pictures change, so that cached ones are made again
 _FRAME = LocalFrame(LonLat(-31.5, 45.2))  # the town's north-west corner: in mid-ocean, to be taken for no real place
 _SCENE_TO_EN = scale(1, -1)
 _SIZES_M = 320, 2000
@@ -49,23 +47,11 @@ def synthetic_sample(
     try:
         sample.photos.mkdir(parents=True, exist_ok=True)
         town = plan_town(seed, width_m, height_m)
-        _save_mosaic(render(town, SUMMER_NOON, seed), sample.mosaic)
+        save_mosaic(render(town, SUMMER_NOON, seed), _FRAME.crs, Affine.scale(M_PER_PX, -M_PER_PX), sample)
         _save_flight(render(town, AUTUMN_AFTERNOON, seed), shots, paths, seed)
     except OSError as error:
         raise InputError(f"The sample cannot be written to {home}: {error}. Free some space there.") from error
     return sample
-
-
-def _save_mosaic(rgb: Pixels, path: Path) -> None:
-    height, width = rgb.shape[:2]
-    layout = {"tiled": True, "compress": "jpeg", "photometric": "ycbcr", "jpeg_quality": 92}
-    place = _FRAME.crs, Affine.scale(M_PER_PX, -M_PER_PX)
-    with (
-        replacing(path) as scratch,
-        rasterio.open(scratch, "w", "GTiff", width, height, 3, *place, "uint8", **layout) as out,
-    ):
-        out.update_tags(TIFFTAG_COPYRIGHT=_CREDIT)
-        out.write(np.moveaxis(rgb, 2, 0))
 
 
 def _save_flight(ground: Pixels, shots: list[Shot], paths: list[Path], seed: int) -> None:
@@ -75,7 +61,9 @@ def _save_flight(ground: Pixels, shots: list[Shot], paths: list[Path], seed: int
         with replacing(path) as scratch:
             save_photo(photograph(ground, shot), shot, _FRAME.point(fix_en), scratch)
     if len(paths) > len(shots):
-        elsewhere = render(plan_town(seed + 1000, 2 * MARGIN_M, 2 * MARGIN_M), AUTUMN_AFTERNOON, seed + 1000)
+        # Of its outskirts, as the middles of two towns are too much alike.
+        outskirts = plan_town(seed + 1000, 2 * MARGIN_M, 2 * MARGIN_M, centre=2.1 * complex(MARGIN_M, MARGIN_M))
+        elsewhere = render(outskirts, AUTUMN_AFTERNOON, seed + 1000)
         stray = replace(shots[-1], at=complex(MARGIN_M, MARGIN_M), time_s=shots[-1].time_s + 600)
         with replacing(paths[-1]) as scratch:
             save_photo(photograph(elsewhere, stray), stray, None, scratch)

@@ -10,30 +10,31 @@ import shapely
 from shapely import LineString, Polygon
 
 from geoviewer.demo import plots
-from geoviewer.demo.scene import Area, Cover, Line, Points, Pose, Scene
-from geoviewer.demo.shapes import cut, line, parts, points_of, polygon, scatter, walk
+from geoviewer.demo.scene import Area, Building, Cover, Line, Points, Pose, Scene
+from geoviewer.demo.shapes import CIRCLE, cut, line, parts, point, points_of, scatter, walk
 
 _MAIN_ROAD_M, _STREET_M, _PAVEMENT_M = 9.0, 6.0, 1.8
+_STONE = 176, 170, 158
 _OVERHANG_M = 40  # the land goes on beyond the picture
 _Plot = Callable[[random.Random, Scene, Polygon], None]
 
 
-def plan_town(seed: int, width_m: float, height_m: float) -> Scene:
-    return _Planner(random.Random(seed), Scene(width_m, height_m)).plan()
+def plan_town(seed: int, width_m: float, height_m: float, centre: complex | None = None) -> Scene:
+    centre = centre or complex(0.49 * width_m, 0.45 * height_m)
+    return _Planner(random.Random(seed), Scene(width_m, height_m), centre).plan()
 
 
 class _Planner:
-    def __init__(self, rng: random.Random, scene: Scene) -> None:
-        self._rng, self._scene = rng, scene
-        self._centre = complex(scene.width_m * rng.uniform(0.46, 0.52), scene.height_m * rng.uniform(0.42, 0.48))
-        self._radius_m = 0.43 * math.sqrt(scene.width_m * scene.height_m)
+    def __init__(self, rng: random.Random, scene: Scene, centre: complex) -> None:
+        self._rng, self._scene, self._centre = rng, scene, centre
+        self._radius_m = max(0.5 * math.sqrt(scene.width_m * scene.height_m), 260)
         self._streets: list[LineString] = []
         turn = cmath.rect(1, rng.uniform(-0.3, 0.3))
         # Each landmark takes the first block of its size, in square metres, that comes near its place.
         self._landmarks: list[tuple[complex, float, _Plot]] = [
             (self._centre + self._radius_m * place * turn, area_m2, plot)
             for place, area_m2, plot in (
-                (0.55 - 0.35j, 26_000, plots.sports_ground),
+                (0.5 - 0.3j, 26_000, plots.sports_ground),
                 (-0.1 - 0.1j, 6_000, plots.church_square),
                 (-0.6 + 0.05j, 13_000, plots.superstore),
                 (-0.25 - 0.55j, 12_000, plots.park),
@@ -45,7 +46,7 @@ class _Planner:
     def plan(self) -> Scene:
         rng, scene = self._rng, self._scene
         land = shapely.box(0, 0, scene.width_m, scene.height_m).buffer(_OVERHANG_M, join_style="mitre")
-        course = self._curve(self._centre + 0.5j * self._radius_m, rng.uniform(-0.4, -0.2), 38, 430)
+        course = self._curve(self._centre + 0.42j * self._radius_m, rng.uniform(-0.4, -0.2), 38, 430)
         river = line(course)
         roads = [
             line(self._curve(self._centre, rng.uniform(1.1, 1.35), 22, 700)),
@@ -56,7 +57,7 @@ class _Planner:
         for district in parts(land - verges - valley):
             self._divide(district)
         self._river(course, valley, verges)
-        self._pave(roads, valley)
+        self._pave(roads, river)
         return scene
 
     def _curve(self, through: complex, angle: float, swing_m: float, wave_m: float) -> Points:
@@ -73,14 +74,14 @@ class _Planner:
         remoteness = abs(complex(offset.real / 1.1, offset.imag)) / self._radius_m
         for landmark in self._landmarks:
             place, area_m2, plot = landmark
-            if area_m2 / 2.2 < block.area < area_m2 and block.distance(shapely.Point(place.real, place.imag)) < 45:
+            if area_m2 / 2.2 < block.area < area_m2 and block.distance(point(place)) < 45:
                 self._landmarks.remove(landmark)
                 return plot(rng, self._scene, block)
         rural = remoteness > rng.uniform(0.85, 1.0)
-        if rural and block.area < 45_000:
+        if rural and block.area < 32_000:
             return plots.farmland(rng, self._scene, block)
         if block.area < rng.uniform(6_000, 9_500):
-            return (plots.terraces if remoteness < 0.36 else plots.houses)(rng, self._scene, block)
+            return (plots.terraces if remoteness < 0.33 else plots.houses)(rng, self._scene, block)
         street = cut(rng, block, bend=0.09)
         self._streets += parts(street & block.buffer(_PAVEMENT_M + 2))
         for part in parts(block - street.buffer(_STREET_M / 2 + _PAVEMENT_M)):
@@ -106,7 +107,7 @@ class _Planner:
                 scene.plant(rng, at, 2, 7, evergreen=0.05)
         scene.ground.append(Line(points_of(valley.buffer(-3)), 2.5, Cover.GRAVEL))
 
-    def _pave(self, roads: list[LineString], valley: Polygon) -> None:
+    def _pave(self, roads: list[LineString], river: LineString) -> None:
         rng, scene = self._rng, self._scene
         ways = [
             (street, _STREET_M, rng.choice((Cover.OLD_ASPHALT,) * 2 + (Cover.ASPHALT,))) for street in self._streets
@@ -121,23 +122,25 @@ class _Planner:
                 elif rng.random() < 0.06:
                     patch = pose.moved(1j * rng.uniform(-1, 1)).box(rng.uniform(3, 12), rng.uniform(1.5, 3))
                     scene.ground.append(Area(patch, Cover.ASPHALT, rng.uniform(0.9, 1.15)))
-        junction = (roads[0] & roads[1]).centroid
+        junction = complex(points_of((roads[0] & roads[1]).centroid)[0])
         for road in roads:
-            self._mark(road, complex(points_of(junction)[0]), valley)
-        island = Pose(complex(points_of(junction)[0]), 1).at(np.exp(1j * np.linspace(0, math.tau, 40)) * 1)
+            self._furnish(road, junction, river)
         for cover, radius_m in ((Cover.ASPHALT, 11), (Cover.PAVING, 5), (Cover.LAWN, 4)):
-            scene.ground.append(Area(island.mean() + (island - island.mean()) * radius_m, cover))
+            scene.ground.append(Area(junction + radius_m * CIRCLE, cover))
 
-    def _mark(self, road: LineString, junction: complex, valley: Polygon) -> None:
+    def _furnish(self, road: LineString, junction: complex, river: LineString) -> None:
+        """Markings, traffic, trees, and the parapets of bridges."""
         rng, scene = self._rng, self._scene
         for pose in walk(points_of(road), 8):
-            if abs(pose.origin - junction) < 14:
-                continue
-            if abs(pose.origin - junction) < 22 or (abs(pose.origin - self._centre) < 200 and rng.random() < 0.05):
+            from_junction_m, from_river_m = abs(pose.origin - junction), river.distance(point(pose.origin))
+            if from_river_m < 22:
+                scene.buildings += [Building(pose.moved(side), 8.2, 0.5, 4, _STONE, "gable") for side in (6.3j, -6.3j)]
+            elif 14 < from_junction_m < 22 or (22 < from_junction_m < 200 and rng.random() < 0.05):
                 scene.ground += [Area(pose.moved(1j * bar).box(3.5, 0.45), Cover.PAINT) for bar in np.r_[-3.6:4:1.2]]
                 continue
-            scene.ground.append(Area(pose.box(3, 0.06), Cover.PAINT))
-            if rng.random() < 0.3:
-                scene.parking.append(pose.moved(rng.choice((2.2j, -2.2j))))
-            if rng.random() < 0.25 and not valley.intersects(polygon(pose.box(9, 16))):
+            elif from_junction_m > 22 and rng.random() < 0.25:
                 scene.plant(rng, pose.moved(rng.choice((6.8j, -6.8j))).origin, 2.2, 4, evergreen=0)
+            if from_junction_m > 14:
+                scene.ground.append(Area(pose.box(3, 0.06), Cover.PAINT))
+                if rng.random() < 0.3:
+                    scene.parking.append(pose.moved(rng.choice((2.2j, -2.2j))))
