@@ -1,0 +1,3 @@
+from geoviewer.cli import main
+
+main()

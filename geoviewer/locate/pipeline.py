@@ -1,0 +1,112 @@
+"""The Locator: what the window, the command line and the API all drive."""
+
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeAlias
+
+import numpy as np
+
+from geoviewer.geo.errors import PhotoError
+from geoviewer.geo.frames import LonLat, Pixels
+from geoviewer.geo.photo import Photo
+from geoviewer.geo.placement import Placement
+from geoviewer.geo.results import Prediction, Record, Status, Tile
+from geoviewer.geo.settings import Hints, Method, Notice, Progress, Settings
+from geoviewer.locate import judge
+from geoviewer.locate.clues import USUAL_SPAN_M, Clues, load_image
+from geoviewer.locate.confidence import UNCERTAIN, match_confidence
+from geoviewer.locate.scene import Scene
+from geoviewer.locate.search import Neighbour
+from geoviewer.locate.shortlist import tile_level
+from geoviewer.locate.verify import Verifier
+from geoviewer.mosaic import Mosaic
+from geoviewer.nets.device import Processor
+from geoviewer.nets.networks import Networks
+
+Event: TypeAlias = Prediction | Progress | Notice
+_DEFAULTS = Settings()
+
+
+class Locator:
+    """Places photos on one mosaic. One thread at a time may use it."""
+
+    def __init__(self, mosaic: Mosaic, settings: Settings = _DEFAULTS) -> None:
+        self._settings = settings
+        self._networks = Networks(Processor.choose(settings.device))
+        self._scene = Scene.of(mosaic, self._networks)
+
+    @property
+    def device_label(self) -> str:
+        return self._networks.processor.label
+
+    @property
+    def model_id(self) -> str:
+        return self._networks.manifest.model_id
+
+    def run(
+        self, photos: Iterable[Photo], settings: Settings | None = None, earlier: Iterable[Record] = ()
+    ) -> Generator[Event, None, None]:
+        """A prediction for each photo as it is found. Close the generator to stop.
+
+        `photos` is read one ahead, so it may be a live queue. `settings` may change all but the device and the model.
+        """
+        settings = settings or self._settings
+        scene = self._scene.under(settings)
+        neighbours: list[Neighbour] = []
+        on_track = False
+        for photo, image in _decoded_ahead(photos):
+            try:
+                clues = Clues.gather(image.result(), photo.recorded, settings.hints, scene.ground)
+                if settings.method is Method.PAPER:
+                    prediction = yield from judge.by_paper(scene, photo, clues)
+                else:
+                    prediction = yield from judge.by_all_steps(scene, photo, clues, neighbours, on_track)
+                on_track = prediction.status is Status.LOCATED
+                if on_track and prediction.placement:
+                    neighbours = [Neighbour.at(scene.ground.uv_to_es(prediction.placement), clues)]
+            except PhotoError as error:
+                prediction = Prediction(photo.name, Status.FAILED, str(error))
+            yield from self._networks.take_notices()
+            yield prediction
+
+    def snap(self, photo: Photo, start: Placement) -> Placement | None:
+        """A rough placement made exact against the map, or None if nothing near it matches."""
+        ground = self._scene.ground
+        view = Clues.gather(load_image(photo), photo.recorded, Hints.ATTITUDE, ground).view
+        verifier = Verifier(ground, self._networks, view)
+        fit = verifier.check(view.levelled_pose(ground.uv_to_es(start)))
+        return ground.placement(verifier.polish(fit).uv_to_es) if match_confidence(fit.support) >= UNCERTAIN else None
+
+    def similarity(self, descriptor: bytes) -> Generator[Progress, None, tuple[Tile, ...]]:
+        """MBF's likeness of a photo to every tile of the usual size."""
+        gallery, outline_es = self._scene.gallery, self._scene.ground.outline_es
+        chunks = gallery.chunks(tile_level(USUAL_SPAN_M), outline_es, np.zeros(2))
+        ranking = yield from gallery.rank(_unpacked(descriptor)[None], chunks, outline_es)
+        return ranking.tiles(self._scene.ground)
+
+    def rank_photos(self, place: LonLat, predictions: Iterable[Prediction]) -> list[tuple[str, float]]:
+        """MBF's other direction: photos by their likeness to a place, best first."""
+        centre_es, scores = self._scene.ground.to_es(place), []
+        tiles: dict[int, np.ndarray] = {}
+        for prediction in predictions:
+            if prediction.descriptor and prediction.shortlist:
+                level = tile_level(prediction.shortlist[0].side_m)
+                if level not in tiles:
+                    tiles[level] = self._scene.gallery.describe_place(centre_es, level)
+                scores.append((prediction.photo, float(tiles[level] @ _unpacked(prediction.descriptor))))
+        return sorted(scores, key=lambda pair: -pair[1])
+
+
+def _unpacked(descriptor: bytes) -> np.ndarray:
+    return np.frombuffer(descriptor, np.float16).astype(np.float32)
+
+
+def _decoded_ahead(photos: Iterable[Photo]) -> Iterator[tuple[Photo, Future[Pixels]]]:
+    with ThreadPoolExecutor(1, "decode") as pool:
+        current = None
+        for photo in photos:
+            previous, current = current, (photo, pool.submit(load_image, photo))
+            if previous:
+                yield previous
+        if current:
+            yield current

@@ -1,0 +1,51 @@
+"""A mosaic with the networks, the indexes and the area that one run searches."""
+
+from dataclasses import dataclass, replace
+
+import shapely
+
+from geoviewer.geo.errors import InputError
+from geoviewer.geo.frames import Floats
+from geoviewer.geo.settings import Settings
+from geoviewer.locate.ground import Ground
+from geoviewer.locate.shortlist import Gallery
+from geoviewer.locate.sweep import Sweep
+from geoviewer.mosaic import Mosaic
+from geoviewer.nets.networks import Networks
+
+_INDEX_VERSION = 1  # of how the mosaic is cut up and described
+MIN_SPAN_MOSAIC_PX = 48  # a photo that covers fewer of the mosaic's pixels has nothing to match
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scene:
+    ground: Ground
+    networks: Networks
+    gallery: Gallery
+    sweep: Sweep
+    area_es: shapely.Geometry
+    deep: bool = False
+
+    @classmethod
+    def of(cls, mosaic: Mosaic, networks: Networks) -> "Scene":
+        ground = Ground(mosaic)
+        index = f"index{_INDEX_VERSION}-{networks.manifest.model_id}-{networks.processor.number_format}"
+        cache = mosaic.cache_folder() / index
+        return cls(
+            ground, networks, Gallery(ground, networks, cache), Sweep(ground, networks, cache), ground.outline_es
+        )
+
+    def under(self, settings: Settings) -> "Scene":
+        area_es = self.ground.area_es(settings.search_area)
+        if not area_es.area:
+            raise InputError("The search area lies outside the mosaic. Draw it on the map, or clear it.")
+        shapely.prepare(area_es)
+        return replace(self, area_es=area_es, deep=settings.deep)
+
+    def allows(self, centre_es: Floats) -> bool:
+        return bool(shapely.contains_xy(self.area_es, *centre_es))
+
+    def can_show(self, span_m: float) -> bool:
+        """Whether the mosaic is fine enough and large enough for a photo of this size."""
+        mosaic = self.ground.mosaic
+        return bool(MIN_SPAN_MOSAIC_PX * mosaic.m_per_px <= span_m <= 2 * self.ground.outline_es.area**0.5)

@@ -1,0 +1,270 @@
+"""Where to look for a photo, in what order, and when to stop: steps 1 to 3 joined."""
+
+import math
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+import shapely
+
+from geoviewer.geo.frames import Floats, wrap_deg
+from geoviewer.geo.settings import Progress
+from geoviewer.locate.clues import USUAL_SPAN_M, Clues
+from geoviewer.locate.confidence import LOCATED_SUPPORT, SURE_SUPPORT
+from geoviewer.locate.scene import Scene
+from geoviewer.locate.shortlist import Ranking, tile_level
+from geoviewer.locate.sweep import FAN_DEG, Block, Fan, Peak, block_side_m, level_for, span_at
+from geoviewer.locate.verify import Fit, Verifier
+from geoviewer.locate.view import View, centre_of, heading_of, span_of
+
+_BLIND_SPANS_M = (44, 720)
+_BLIND_TILTS_DEG = (25, 42)
+_MIN_TILE_M = 96  # smaller tiles cost more to describe than the sweep that they would save
+_DISTRICT_CHUNKS = 32  # about 5 km² of the usual tiles: a large mosaic is indexed and searched a district at a time
+_MAX_BLOCKS, _MAX_BLOCKS_ON_TRACK = 3000, 800
+_CHECKS = 4  # a peak is verified if it is among this many best of its pass so far
+_RIVAL_BLOCKS, _RIVAL_SCORE = 16, 0.8
+_SAME_PLACE_SPANS = 0.12
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    view: View
+    headings_deg: Sequence[float]  # of the fans
+    levels: Sequence[int]  # likeliest first
+    near_es: Sequence[Floats] = ()  # only about these points, and at the head of the shortlist
+    per_district: int | None = None  # blocks a level
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Neighbour:
+    """A located photo that was probably taken just before or after."""
+
+    pose: Floats
+    tilt_deg: float
+    recorded_span_m: float | None
+
+    @classmethod
+    def at(cls, uv_to_es: Floats, clues: Clues) -> "Neighbour":
+        found_deg = clues.view.tilt_of(uv_to_es)
+        tilt_deg = min((0, *_BLIND_TILTS_DEG), key=lambda tilt: abs(tilt - found_deg) - 5 * (not tilt))
+        return cls(clues.view.tilted(tilt_deg).levelled_pose(uv_to_es), tilt_deg, clues.span_m)
+
+
+@dataclass(slots=True)
+class Outcome:
+    fits: list[Fit] = field(default_factory=list)  # one for each place that was checked, best first
+    blocks: int = 0
+    cut_short: bool = False
+
+    @property
+    def support(self) -> float:
+        return self.fits[0].support if self.fits else 0.0
+
+
+class Search:
+    """For one photo."""
+
+    def __init__(self, scene: Scene, clues: Clues, neighbours: Sequence[Neighbour] = ()) -> None:
+        self._scene, self._clues, self._neighbours = scene, clues, neighbours
+        self._near_es = [] if clues.near_es is None else [clues.near_es]
+        self._near_es += [centre_of(neighbour.pose) for neighbour in neighbours]
+        self._about_es = self._near_es[0] if self._near_es else shapely.get_coordinates(scene.area_es.centroid)[0]
+        self._queries = scene.gallery.queries(clues.view, clues.heading_deg, clues.altitude_m)
+        self._views = {clues.view.tilt_deg: clues.view}
+        self._fans: dict[tuple[View, float], Fan] = {}
+        self._verifiers: dict[View, Verifier] = {}
+        self._rankings: dict[tuple[int, int], Ranking | None] = {}
+        self._swept: set[tuple[View, Block, tuple[float, ...]]] = set()
+        self._checked: list[tuple[View, Peak]] = []
+        self._best_peak: Peak | None = None
+        self.outcome = Outcome()
+
+    def run(self, on_track: bool, only_near: bool = False) -> Iterator[Progress]:
+        """`on_track` says that the photo before was located, so that this one is unlikely to be far off."""
+        budget = math.inf if self._scene.deep else _MAX_BLOCKS_ON_TRACK if on_track else _MAX_BLOCKS
+        for attempt in self._passes():
+            if attempt.near_es or not only_near:
+                yield from self._try(attempt, budget)
+            if self.outcome.support >= LOCATED_SUPPORT:
+                yield from self._look_for_rivals()
+                self.outcome.fits[0] = self.verifier(self.outcome.fits[0].view).polish(self.outcome.fits[0])
+                return
+
+    def shortlist(self) -> Generator[Progress, None, Ranking | None]:
+        """MBF's ranking in the size that suits the photo, for the district where it was found or first sought."""
+        found = self.outcome.fits[0].pose if self.outcome.support >= LOCATED_SUPPORT else None
+        level = self._tile_level(level_for(self._expected_span_m or USUAL_SPAN_M if found is None else span_of(found)))
+        for (size, _), ranking in self._rankings.items():
+            if size == level and ranking and found is not None and ranking.rank_of(centre_of(found)):
+                return ranking
+        return (yield from self._ranking(level, 0))
+
+    def verifier(self, view: View) -> Verifier:
+        if view not in self._verifiers:
+            self._verifiers[view] = Verifier(self._scene.ground, self._scene.networks, view)
+        return self._verifiers[view]
+
+    @property
+    def _expected_span_m(self) -> float | None:
+        if not self._neighbours:
+            return self._clues.span_m
+        neighbour = self._neighbours[0]
+        # A recorded height is above the take-off point, so its change is more trustworthy than its value.
+        climb = (
+            self._clues.span_m / neighbour.recorded_span_m if self._clues.span_m and neighbour.recorded_span_m else 1
+        )
+        return span_of(neighbour.pose) * climb
+
+    def _passes(self) -> Iterator[Pass]:
+        clues, near_es = self._clues, self._near_es
+        view = self._view(self._neighbours[0].tilt_deg) if self._neighbours and not clues.view.tilt_deg else clues.view
+        logged = [] if clues.heading_deg is None else [clues.heading_deg]
+        likely = logged or [heading_of(neighbour.pose) for neighbour in self._neighbours[:1]]
+        any_heading = [(likely or [0])[0] + turn for turn in range(0, 360, FAN_DEG)]
+        span_m = self._expected_span_m
+        level = level_for(span_m or USUAL_SPAN_M)
+        expected = [level, level - 1, level + 1] if span_m else []
+        lowest, highest = map(level_for, _BLIND_SPANS_M)
+        any_level = sorted({*range(lowest, highest + 1), *expected}, key=lambda other: abs(other - level - 0.3))
+        if near_es and expected:
+            if likely:
+                yield Pass(view, likely, expected, near_es)
+            yield Pass(view, any_heading, expected, near_es)
+        if expected:
+            yield Pass(clues.view, logged or any_heading, expected)
+        if near_es:
+            yield Pass(clues.view, any_heading, any_level, near_es)
+        yield Pass(self._view(0), any_heading, any_level[:6], per_district=12)
+        for tilt_deg in _BLIND_TILTS_DEG:
+            yield Pass(self._view(tilt_deg), any_heading, [level + 1, level, level + 2, level - 1], per_district=12)
+        yield Pass(self._view(0), any_heading, any_level)
+
+    def _try(self, attempt: Pass, budget: float) -> Iterator[Progress]:
+        levels = [level for level in attempt.levels if self._scene.can_show(span_at(level))]
+        best_scores: list[float] = []
+        for district in (0,) if attempt.near_es else count():
+            queues = []
+            for level in levels:
+                if ranking := (yield from self._ranking(self._tile_level(level), district)):
+                    queues.append(self._blocks(attempt, level, ranking))
+            if not queues:
+                return
+            for blocks in _batches(queues, whole=bool(attempt.near_es)):
+                if self.outcome.blocks >= budget:
+                    self.outcome.cut_short = True
+                    return
+                peaks = yield from self._sweep(attempt.view, attempt.headings_deg, blocks)
+                for peak in peaks:
+                    if len(best_scores) >= _CHECKS and peak.score <= best_scores[-_CHECKS]:
+                        break
+                    if self._check(attempt.view, peak):
+                        best_scores = sorted([*best_scores, peak.score])
+                    if self.outcome.support >= SURE_SUPPORT:
+                        return
+            if self.outcome.support >= LOCATED_SUPPORT:
+                return
+
+    def _look_for_rivals(self) -> Iterator[Progress]:
+        """Repeated ground verifies as well as the right place does, so the first sure match is not yet the answer."""
+        assert self._best_peak
+        best, view = self._best_peak, self.outcome.fits[0].view
+        heading_deg = min((h for v, h in self._fans if v is view), key=lambda h: abs(wrap_deg(h - best.heading_deg)))
+        ranking = yield from self.shortlist()
+        blocks = _blocks_near([best.centre_es], best.level, 2) + (_blocks_under(ranking, best.level) if ranking else [])
+        peaks = yield from self._sweep(view, [heading_deg], list(dict.fromkeys(blocks))[:_RIVAL_BLOCKS], again=True)
+        for peak in peaks[:_CHECKS]:
+            if peak.score >= _RIVAL_SCORE * best.score:
+                self._check(view, peak)
+
+    def _sweep(
+        self, view: View, headings_deg: Sequence[float], blocks: Sequence[Block], again: bool = False
+    ) -> Generator[Progress, None, list[Peak]]:
+        blocks = [block for block in blocks if again or (view, block, tuple(headings_deg)) not in self._swept]
+        if not blocks:
+            return []
+        self._swept.update((view, block, tuple(headings_deg)) for block in blocks)
+        self.outcome.blocks += len(blocks)
+        yield from self._scene.sweep.prepare(blocks)
+        yield Progress("Searching", 0, 0)
+        if new := [heading for heading in headings_deg if (view, heading) not in self._fans]:
+            self._fans.update(zip([(view, heading) for heading in new], self._scene.sweep.fans(view, new), strict=True))
+        peaks = self._scene.sweep.peaks([self._fans[view, heading] for heading in headings_deg], blocks, _CHECKS)
+        return sorted((peak for peak in peaks if self._scene.allows(peak.centre_es)), key=lambda peak: -peak.score)
+
+    def _check(self, view: View, peak: Peak) -> bool:
+        """Verify a peak, unless its like has been. Keeps the best fit of each place."""
+        if any(view is seen and _alike(peak, other) for seen, other in self._checked):
+            return False
+        self._checked.append((view, peak))
+        fit = self.verifier(view).check(peak.pose)
+        if not self._scene.allows(centre_of(fit.pose)):
+            return True
+        if fit.support >= self.outcome.support:
+            self._best_peak = peak
+        fits: list[Fit] = []
+        for one in sorted([fit, *self.outcome.fits], key=lambda one: -one.support):
+            if not any(_same_place(one.pose, better.pose) for better in fits):
+                fits.append(one)
+        self.outcome.fits = fits
+        return True
+
+    def _blocks(self, attempt: Pass, level: int, ranking: Ranking) -> list[Block]:
+        if not attempt.near_es:
+            return _blocks_under(ranking, level)[: attempt.per_district]
+        head = _blocks_near(ranking.centres_es[:1], level, 0) if level == attempt.levels[0] else []
+        return list(dict.fromkeys(head + _blocks_near(attempt.near_es, level, 1)))
+
+    def _ranking(self, level: int, district: int) -> Generator[Progress, None, Ranking | None]:
+        if (level, district) not in self._rankings:
+            gallery, area_es = self._scene.gallery, self._scene.area_es
+            chunks = gallery.chunks(level, area_es, self._about_es)[district * _DISTRICT_CHUNKS :][:_DISTRICT_CHUNKS]
+            self._rankings[level, district] = (
+                (yield from gallery.rank(self._queries, chunks, area_es)) if chunks else None
+            )
+        return self._rankings[level, district]
+
+    def _tile_level(self, level: int) -> int:
+        return tile_level(max(span_at(level) * self._clues.view.short_side, _MIN_TILE_M))
+
+    def _view(self, tilt_deg: float) -> View:
+        if tilt_deg not in self._views:
+            self._views[tilt_deg] = self._clues.view.tilted(tilt_deg)
+        return self._views[tilt_deg]
+
+
+def _batches(queues: Sequence[Sequence[Block]], whole: bool) -> Iterator[list[Block]]:
+    """The heads of all queues, then ever longer runs of each, so that a good shortlist ends the search early."""
+    start, size = 0, max(map(len, queues)) if whole else 2
+    while batch := [block for queue in queues for block in queue[start : start + size]]:
+        yield batch
+        start, size = start + size, min(2 * size, 16)
+
+
+def _blocks_under(ranking: Ranking, level: int) -> list[Block]:
+    """Every block in which a ranked tile may put the photo's centre, in the ranking's order."""
+    offsets = np.array([(0, 0), (-1, -1), (1, -1), (-1, 1), (1, 1)]) * ranking.side_m / 4.01
+    places = ((ranking.centres_es[:, None] + offsets) // block_side_m(level)).astype(np.int32).reshape(-1, 2)
+    _, firsts = np.unique(places.view(np.int64), return_index=True)
+    return [Block(level, *place) for place in places[np.sort(firsts)].tolist()]
+
+
+def _blocks_near(points_es: Sequence[Floats] | Floats, level: int, spans: float) -> list[Block]:
+    blocks = []
+    for point in points_es:
+        first, last = (((point + side * spans * span_at(level)) // block_side_m(level)).astype(int) for side in (-1, 1))
+        blocks += [Block(level, x, y) for x in range(first[0], last[0] + 1) for y in range(first[1], last[1] + 1)]
+    return blocks
+
+
+def _alike(a: Peak, b: Peak) -> bool:
+    return (
+        _same_place(a.pose, b.pose)
+        and abs(a.level - b.level) <= 1
+        and abs(wrap_deg(a.heading_deg - b.heading_deg)) < 15
+    )
+
+
+def _same_place(a: Floats, b: Floats) -> bool:
+    return bool(np.linalg.norm(centre_of(a) - centre_of(b)) < _SAME_PLACE_SPANS * span_of(b))
