@@ -32,7 +32,8 @@ def camera_attitude(
         return Attitude(None if yaw_deg is None else (yaw_deg + turn_deg) % 360, None, None)
     pitch_deg = round(wrap_deg(-pitch_deg if down_deg > 0 else pitch_deg - 90 - down_deg), 6)
     # A gimbal rolls about the lens. A camera fixed to look down rolls about the airframe's nose, which only tilts it.
-    spin_deg = wrap_deg(turn_deg + ((roll_deg or 0) if down_deg else 0))
+    about_lens = down_deg or abs(wrap_deg(roll_deg or 0)) > 90
+    spin_deg = wrap_deg(turn_deg + ((roll_deg or 0) if about_lens else 0))
     if abs(spin_deg) < _LEVEL_DEG:
         return Attitude(None if yaw_deg is None else yaw_deg % 360, pitch_deg, roll_deg)
 

@@ -33,6 +33,7 @@ class Camera:
     sensor_width_mm: float | None = None
     focal35_mm: float | None = None
     down_deg: float | None = None
+    zero_yaw_unset: bool = False
     ignore: tuple[str, ...] = ()
 
 

@@ -67,17 +67,15 @@ class Cells:
         return self._parsed(field, texts, parse, "Correct the column, name its unit, or choose another.")
 
     def positions(self, crs: str | None) -> list[LonLat | None]:
-        transformer = _to_wgs84(crs) if crs else None
-        in_degrees = not transformer or bool(transformer.source_crs and transformer.source_crs.is_geographic)
-        lons, lats = (
-            self._degrees("lon", "ew", 180) if in_degrees else self._lengths("lon"),
-            (self._degrees("lat", "ns", 90) if in_degrees else self._lengths("lat")),
-        )
-        places: list[LonLat | None] = []
-        for x, y in zip(lons, lats, strict=True):
-            known = transformer and x is not None and y is not None and (x or y)
-            places.append(position_of(*transformer.transform(x, y)) if transformer and known else position_of(x, y))
-        return places
+        system = _system(crs) if crs else None
+        if system and system.is_projected:
+            pairs = zip(self._lengths("lon"), self._lengths("lat"), strict=True)
+        else:
+            pairs = zip(self._degrees("lon", "ew", 180), self._degrees("lat", "ns", 90), strict=True)
+        if not system:
+            return [position_of(lon, lat) for lon, lat in pairs]
+        to_wgs84 = Transformer.from_crs(system, "EPSG:4326", always_xy=True).transform
+        return [None if x is None or y is None or x == y == 0 else position_of(*to_wgs84(x, y)) for x, y in pairs]
 
     def times(self) -> list[datetime | None]:
         """With a zone where the cell or its header gives one."""
@@ -114,8 +112,9 @@ class Cells:
 
         remedy = "Check that latitude and longitude are not swapped, or give their system with --log-crs."
         values = self._parsed(field, self._texts[field], parse, remedy)
-        for index, letter in enumerate(self._texts.get(f"{field}_ref", ())):
-            if letter.startswith(hemispheres[1]) and (value := values[index]):
+        in_header = re.findall("[a-z]+", column.header.lower())[-1:]  # as in "Longitude (W)"
+        for index, letter in enumerate(self._texts.get(f"{field}_ref", in_header * len(values))):
+            if letter in (hemispheres[1], "south", "west") and (value := values[index]):
                 values[index] = -abs(value)
         return values
 
@@ -148,9 +147,10 @@ def _with_date(first: str, second: str = "") -> str:
     return second if re.search(r"\d{4}[-:/.]|[-/.]\d{4} |^\d{10}", second) else f"{first} {second}".strip()
 
 
-def _to_wgs84(crs: str) -> Transformer:
+def _system(crs: str) -> CRS:
     with suppress(ProjError, UnicodeError):
         system = CRS(crs)
         if system.is_geographic or system.is_projected:
-            return Transformer.from_crs(system, "EPSG:4326", always_xy=True)
+            Transformer.from_crs(system, "EPSG:4326")  # raises for another planet's
+            return system
     raise UnknownLayoutError(f'"{crs[:60]}" is not a known coordinate system. Give one such as --log-crs EPSG:32633.')

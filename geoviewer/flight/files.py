@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from geoviewer.flight.model import Skipped
@@ -83,11 +84,16 @@ def _why_skipped(path: Path, siblings: set[str]) -> str | None:
 
 def name_files(files: Sequence[Found], known: Mapping[Path, str]) -> dict[Path, str]:
     """Names in natural order of path. Files that would share one gain the folders above them until they differ."""
-    depths: dict[Path, int] = {}
-    for file in files:
-        depths.setdefault(file.path, file.depth)
-    names, taken = dict(known), set(known.values())
-    waiting, extra = [path for path in depths if path not in known], 0
+    real_folder = cache(os.path.realpath)
+
+    def identity(path: Path) -> tuple[str, str]:
+        return real_folder(path.parent), os.path.normcase(path.name)  # the same by any route to its folder
+
+    depths = {file.path: file.depth for file in {identity(file.path): file for file in reversed(files)}.values()}
+    known_names = {identity(path): name for path, name in known.items()}
+    names = {path: known_names[identity(path)] for path in depths if identity(path) in known_names}
+    taken = set(known.values())
+    waiting, extra = [path for path in depths if path not in names], 0
     while waiting:
         wanted = [_tail(path, depths[path] + extra) for path in waiting]
         counts = Counter(wanted)
@@ -95,7 +101,7 @@ def name_files(files: Sequence[Found], known: Mapping[Path, str]) -> dict[Path, 
             if counts[name] == 1 and name not in taken:
                 names[path] = name
             elif depths[path] + extra > len(path.parts):
-                names[path] = f"{name} ({len(names)})"
+                names[path] = f"{name} ({len(taken) + len(names)})"
         taken.update(names[path] for path in waiting if path in names)
         waiting, extra = [path for path in waiting if path not in names], extra + 1
     return {path: names[path] for path in sorted(depths, key=_natural_key)}

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from geoviewer.flight.table import Row, Table
+from geoviewer.flight.table import Row, Table, check_size
 from geoviewer.geo.errors import LogError
 
 
@@ -16,6 +16,7 @@ def gpx_table(text: str) -> Table | None:
     """None if the text does not start as GPX does."""
     if not re.search(r"<(\w+:)?gpx\b", text[:2000]):
         return None
+    check_size(text.count("<"), most_a_row=16)
     return Table("GPX", ["time (utc)", "lat", "lon", "ele", "name"], _points(text))
 
 

@@ -46,7 +46,8 @@ def importing(
             "Give JPEG, PNG, TIFF, MP4 or MOV files, or their folder."
         )
     names = name_files(found, {photo.path: video_name(photo) for photo in known})
-    others = sum(photo.path not in names for photo in known)
+    read_again = set(names.values())
+    others = sum(video_name(photo) not in read_again for photo in known)
     _check_count(others + len(names))
     log = read_log(options.log, options) if options.log else None
 

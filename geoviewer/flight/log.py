@@ -1,6 +1,7 @@
 """A flight log of any kind, read into values."""
 
 import json
+import os
 import re
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -15,14 +16,13 @@ from geoviewer.flight.columns import FIELDS, Column, find_columns, split_header
 from geoviewer.flight.gpx import gpx_table
 from geoviewer.flight.model import ImportOptions, UnknownLayoutError
 from geoviewer.flight.srt import srt_table
-from geoviewer.flight.table import Table, csv_table, odm_table
+from geoviewer.flight.table import Table, check_size, csv_table, odm_table
 from geoviewer.flight.values import folded
 from geoviewer.geo.errors import LogError
 from geoviewer.geo.frames import LonLat
 from geoviewer.geo.photo import Recorded
 
 MAX_LOG_BYTES = 256 << 20
-MAX_LOG_ROWS = 500_000
 _PREVIEW_ROWS = 20
 _PREVIEW_POSITIONS = 2000
 _CEILING_M = 500  # above take-off, for most drones
@@ -77,7 +77,7 @@ class LogPreview:
 
 def read_log(path: Path, options: ImportOptions) -> Log:
     try:
-        return log_from(path.name, _open_table(path, options), options)
+        return log_from(path.name, open_table(path, options), options)
     except LogError as error:
         raise type(error)(_about(path.name, error)) from None
 
@@ -85,7 +85,7 @@ def read_log(path: Path, options: ImportOptions) -> Log:
 def preview_log(path: Path, options: ImportOptions) -> LogPreview:
     """Raises LogError only where there is no table to show."""
     try:
-        table = _open_table(path, options)
+        table = open_table(path, options)
         first = list(islice(table.rows, _PREVIEW_ROWS))
     except LogError as error:
         raise LogError(_about(path.name, error)) from None
@@ -109,6 +109,28 @@ def preview_log(path: Path, options: ImportOptions) -> LogPreview:
 
 def log_from(name: str, table: Table, options: ImportOptions) -> Log:
     columns = _choose_columns(table, options)
+    lines, values, notices = _read_values(table, columns, options)
+    if not lines:
+        raise LogError("it has no rows with values. Export it again.")
+    if not values.keys() & {"photo", "time", "video_time_s"}:
+        raise _unknown_layout("no column of photo names or times was found", table)
+    if table.format == "DJI SRT" and values.keys() == {"video_time_s"}:
+        raise LogError("its subtitles hold no DJI telemetry. Use the SRT that the drone wrote.")
+
+    notices += _settle_height(columns, values)
+    down_deg = table.pitch_down_deg if options.pitch_down_deg is None else options.pitch_down_deg
+    if down_deg is None:
+        down_deg = -90
+        notices += _settle_pitch(columns, values)
+    if "lat" not in columns and len(table.headers) > len(columns):
+        notices.append("no pair of latitude and longitude was found. If it has them, name them with --column.")
+    return Log(name, table.format, lines, columns, values, down_deg, tuple(_about(name, each) for each in notices))
+
+
+def _read_values(
+    table: Table, columns: dict[str, Column], options: ImportOptions
+) -> tuple[list[int], dict[str, list[Any]], list[str]]:
+    """The lines that have values, the values of each field that has any, and notices."""
     lines, texts = _gather(table, columns)
     names = texts.pop("photo", [])
     if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
@@ -128,8 +150,8 @@ def log_from(name: str, table: Table, options: ImportOptions) -> Log:
                 raise
             cells.notices.append(f"its times are left out: {error}")
 
-    # Notes and footers have no values.
-    kept = [
+    values = {field: each for field, each in values.items() if any(value is not None for value in each)}
+    kept = [  # without notes and footers
         row
         for row in range(len(lines))
         if any(each[row] is not None for each in values.values())
@@ -137,42 +159,18 @@ def log_from(name: str, table: Table, options: ImportOptions) -> Log:
     ]
     if "photo" in columns:
         values["photo"] = names
-    values = {field: [each[row] for row in kept] for field, each in values.items()}
-    values = {field: each for field, each in values.items() if any(value is not None for value in each)}
-    if not kept:
-        raise LogError("it has no rows with values. Export it again.")
-    if not values.keys() & {"photo", "time", "video_time_s"}:
-        raise _unknown_layout("no column of photo names or times was found", table)
-    if table.format == "DJI SRT" and values.keys() == {"video_time_s"}:
-        raise LogError("its subtitles hold no DJI telemetry. Use the SRT that the drone wrote.")
-
-    down_deg = table.pitch_down_deg if options.pitch_down_deg is None else options.pitch_down_deg
-    notices = [
-        *cells.notices,
-        *_settle_height(columns, values),
-        *(_settle_pitch(columns, values) if down_deg is None else ()),
-    ]
-    if "lat" not in columns and len(table.headers) > len(columns):
-        notices.append("no latitude and longitude were found. If it has them, name them with --column.")
-    return Log(
-        name,
-        table.format,
-        [lines[row] for row in kept],
-        columns,
-        values,
-        -90 if down_deg is None else down_deg,
-        tuple(_about(name, notice) for notice in notices),
-    )
+    return [lines[row] for row in kept], {f: [each[row] for row in kept] for f, each in values.items()}, cells.notices
 
 
 def _about(name: str, message: object) -> str:
     return " ".join(f"{name}: {message}".split())  # one line, whatever the cells that it quotes
 
 
-def _open_table(path: Path, options: ImportOptions) -> Table:
+def open_table(path: Path, options: ImportOptions) -> Table:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_LOG_BYTES + 1)
+            size = os.fstat(file.fileno()).st_size or MAX_LOG_BYTES  # a pipe tells none
+            data = file.read(min(size, MAX_LOG_BYTES) + 1)
     except OSError as error:
         raise LogError(f"it cannot be read ({error.strerror}). Check the path.") from None
     if len(data) > MAX_LOG_BYTES:
@@ -197,14 +195,13 @@ def _choose_columns(table: Table, options: ImportOptions) -> dict[str, Column]:
             raise UnknownLayoutError(f'"{name}" is not a value that a column can hold. Use {", ".join(FIELDS)}.')
         if header and name not in columns:
             raise _unknown_layout(f'it has no column "{header}"', table)
-    if ("lat" in columns) != ("lon" in columns):
-        raise _unknown_layout("only one of latitude and longitude was found", table)
-    if (
-        not columns.keys() - {"photo", "time", "date"}
-        and len(list(filter(None, table.headers))) > len(columns)
-        and not chosen
-    ):
+    has_values = columns.keys() - {"photo", "time", "date"}
+    if not has_values and not chosen and sum(map(bool, table.headers)) > len(columns):
         raise _unknown_layout("its layout is not known", table)
+    if len(lone := columns.keys() & {"lat", "lon"}) == 1:
+        if chosen:
+            raise _unknown_layout("only one of latitude and longitude was found", table)
+        del columns[lone.pop()]
     return columns
 
 
@@ -220,9 +217,8 @@ def _gather(table: Table, columns: dict[str, Column]) -> tuple[list[int], dict[s
         (texts[field], column.index, str.strip if field == "photo" else folded) for field, column in columns.items()
     ]
     for line, cells in table.rows:
-        if len(lines) == MAX_LOG_ROWS:
-            raise LogError(f"it is over the limit of {MAX_LOG_ROWS:,} rows. Split it by flight.")
         lines.append(line)
+        check_size(len(lines))
         for column, index, clean in wanted:
             column.append(clean(cells[index]) if index < len(cells) else "")
     return lines, texts
@@ -252,10 +248,7 @@ def _settle_pitch(columns: dict[str, Column], values: dict[str, list[Any]]) -> l
         notices.append(
             f'"{header}" was left out. If it is the camera\'s, say which value means down with --pitch-down.'
         )
-    if (
-        "roll_deg" in values
-        and columns["roll_deg"].vague
-        and not ("pitch_deg" in columns and columns["pitch_deg"].vague)
-    ):
+    is_cameras = "pitch_deg" in values and columns["pitch_deg"].vague
+    if "roll_deg" in values and columns["roll_deg"].vague and not is_cameras:
         del values["roll_deg"], columns["roll_deg"]  # the airframe's
     return notices

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
 
-from geoviewer.flight.table import Row, Table
+from geoviewer.flight.table import Row, Table, check_size
 from geoviewer.flight.values import folded
 
 _HEADERS = [
@@ -26,22 +25,19 @@ def srt_table(text: str) -> Table | None:
     """None if the text does not start as subtitles do."""
     if not _CUE.search(text[:_MAX_CUE_CHARACTERS]):
         return None
+    check_size(text.count("-->"))
+    return cue_table(_cues(text))
 
-    def cues() -> Iterator[tuple[int, float, str]]:
-        line, counted = 1, 0
-        for cue, following in pairwise(chain(_CUE.finditer(text), [None])):
-            assert cue
-            line, counted = line + text.count("\n", counted, cue.start()), cue.start()
-            start_s = int(cue[1]) * 3600 + int(cue[2]) * 60 + float(cue[3].replace(",", "."))
-            # The last cue of a recording that lost power may end in the middle of a number.
-            body = (
-                text[cue.end() : following.start()]
-                if following
-                else text[cue.end() :][:_MAX_CUE_CHARACTERS].rstrip("0123456789.")
-            )
-            yield line, start_s, body
 
-    return cue_table(cues())
+def _cues(text: str) -> Iterator[tuple[int, float, str]]:
+    cues = list(_CUE.finditer(text))
+    ends = [cue.start() for cue in cues[1:]]
+    # The last cue of a recording that lost power may end in the middle of a number.
+    ends.append(len(text.rstrip("0123456789.")))
+    line, counted = 1, 0
+    for cue, end in zip(cues, ends, strict=True):
+        line, counted = line + text.count("\n", counted, cue.start()), cue.start()
+        yield line, int(cue[1]) * 3600 + int(cue[2]) * 60 + float(cue[3].replace(",", ".")), text[cue.end() : end]
 
 
 def cue_table(cues: Iterable[tuple[int, float, str]]) -> Table:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from geoviewer.flight.tags import read_recorded
 from geoviewer.flight.xmp import read_xmp
@@ -20,6 +21,7 @@ from geoviewer.geo.photo import Photo
 
 MAX_PHOTO_PIXELS = 160_000_000
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+_FILTER = Image.Resampling.HAMMING
 _GEOTIFF_TAGS = {33550, 33922, 34264}  # pixel scale, tie points, transformation
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -49,10 +51,7 @@ def read_still(name: str, path: Path) -> Photo:
 def still_pixels(path: Path, max_side_px: int) -> Pixels:
     with _opened(path) as file:
         transpose = None if file.format == "TIFF" else _TO_UPRIGHT.get(_orientation(_exif(file)))
-        size_px = fitted_size(file.size, max_side_px)
-        # A JPEG is decoded at a half, a quarter or an eighth, and may then end part-way through a pixel.
-        drafted = file.draft("RGB", size_px)
-        image = _as_rgb(file, path).resize(size_px, Image.Resampling.HAMMING, drafted[1] if drafted else None)
+        image = _shrunk(file, path, fitted_size(file.size, max_side_px))
         return np.array(image if transpose is None else image.transpose(transpose))
 
 
@@ -69,8 +68,6 @@ def fitted_size(size_px: tuple[int, int], max_side_px: int) -> tuple[int, int]:
 def is_geotiff(path: Path) -> bool:
     """From the tags alone, since Pillow refuses to open many mosaics."""
     with suppress(*_DAMAGE), path.open("rb") as file:
-        from PIL.TiffImagePlugin import ImageFileDirectory_v2
-
         header = file.read(16)
         directory = ImageFileDirectory_v2(header if b"+" in header[2:4] else header[:8])  # BigTIFF's is longer
         file.seek(directory.next)
@@ -96,6 +93,8 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
         raise PhotoError(
             f"{path.name} is empty, or not a JPEG, PNG, TIFF, WebP or BMP. Copy or export it again."
         ) from None
+    except MemoryError:
+        raise PhotoError(f"{path.name} is damaged, or too large for the free memory. Shrink it.") from None
     except PhotoError as error:
         raise PhotoError(f"{path.name}: {error}") from None
     except _DAMAGE as error:
@@ -126,16 +125,19 @@ def _orientation(exif: dict[str, Any]) -> int:
     return orientation if isinstance(orientation, int) and orientation in _TO_UPRIGHT else 1
 
 
-def _as_rgb(image: ImageFile.ImageFile, path: Path) -> Image.Image:
+def _shrunk(image: ImageFile.ImageFile, path: Path, size_px: tuple[int, int]) -> Image.Image:
     if image.mode.startswith(("I", "F")):
-        return _stretched(np.asarray(image))
-    if image.tile and ";16" in str(image.tile[0].args) and image.format != "BMP":
+        return _stretched(np.asarray(image.convert("F").resize(size_px, _FILTER)))
+    if image.format in ("PNG", "TIFF") and image.tile and ";16" in str(image.tile[0].args):
         import cv2  # Pillow keeps only the top 8 bits of deep colour, which may all be dark
 
         flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         if (deep := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is not None:
-            return _stretched(deep[..., ::-1])
-    return image if image.mode == "RGB" else image.convert("RGB")
+            return _stretched(cv2.resize(deep, size_px, interpolation=cv2.INTER_AREA)[..., ::-1])
+    # A JPEG is decoded at a half, a quarter or an eighth, and may then end part-way through a pixel.
+    drafted = image.draft("RGB", size_px)
+    rgb = image if image.mode == "RGB" else image.convert("RGB")
+    return rgb.resize(size_px, _FILTER, drafted[1] if drafted else None)
 
 
 def _stretched(values: NDArray[Any]) -> Image.Image:

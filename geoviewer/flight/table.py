@@ -14,6 +14,7 @@ from geoviewer.geo.errors import LogError
 
 Row = tuple[int, list[str]]  # the line's number, and the cells
 
+MAX_LOG_ROWS = 500_000
 _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 200_000
 _MAX_COLUMNS = 2000
@@ -31,19 +32,29 @@ class Table:
     pitch_down_deg: float | None = None
 
 
-def lines_of(text: str) -> Iterator[str]:
-    return (match[0] for match in re.finditer(r".*\n|.+", text))
+def check_size(count: int, most_a_row: int = 1) -> None:
+    """`count` is of rows, or of something that is quicker to count and that a row has only a few of."""
+    if count > MAX_LOG_ROWS * most_a_row:
+        raise LogError(f"it is over the limit of {MAX_LOG_ROWS:,} rows. Split it by flight.")
+
+
+def _lines(text: str) -> Iterator[str]:
+    check_size(text.count("\n"), most_a_row=3)
+    for match in re.finditer(r".*\n|.+", text):
+        if match.end() - match.start() > _SAMPLE_CHARACTERS:
+            raise LogError(f"a line is over the limit of {_SAMPLE_CHARACTERS:,} characters. Export it again as CSV.")
+        yield match[0]
 
 
 def odm_table(text: str) -> Table | None:
     """OpenDroneMap's geo.txt, if the text starts as one does."""
-    first = _ODM_CRS.match(text)
+    first = _ODM_CRS.match(text[:_SAMPLE_CHARACTERS])
     if not first:
         return None
     crs = f"EPSG:32{'6' if first[3] in 'nN' else '7'}{first[2]:0>2}" if first[2] else first[1]
 
     def rows() -> Iterator[Row]:
-        for number, line in enumerate(lines_of(text[first.end() :]), first[0].count("\n") + 1):
+        for number, line in enumerate(_lines(text[first.end() :]), first[0].count("\n") + 1):
             cells = line.replace(";", " ").split()
             if cells and not cells[0].startswith("#"):
                 unknown_angles = not any(cell.strip("+-0.,") for cell in cells[4:7])
@@ -88,7 +99,7 @@ class _Layout:
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
     """The rows that are not empty."""
-    lines = map(str.strip, lines_of(text)) if delimiter == " " else lines_of(text)
+    lines = map(str.strip, _lines(text)) if delimiter == " " else _lines(text)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         yield from ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))

@@ -91,7 +91,11 @@ def _read_angles(tags: _Tags, camera: Camera, turn_deg: float, *, portrait: bool
         if portrait and not turn_deg and roll and abs(abs(roll) - 90) < 5:
             roll = 0.0  # the gimbal was turned on its side, and the camera stored the pixels upright
         down_deg = names.down_deg if camera.down_deg is None else camera.down_deg
+        if down_deg == 0 and pitch and pitch < -45:
+            down_deg = -90  # no camera looks that far backward: this is DJI's kind of pitch under another name
         attitude = camera_attitude(yaw, pitch, roll, down_deg=down_deg, turn_deg=turn_deg)
+        if camera.zero_yaw_unset and yaw == 0 and "flight_yaw_deg" in tags.values:
+            attitude = attitude._replace(heading_deg=None)
         for (field, value), tag in zip(attitude._asdict().items(), sources, strict=True):
             tags.put(field, value, f"XMP {tag}")
         break

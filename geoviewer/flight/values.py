@@ -107,9 +107,9 @@ def parse_time(text: str, *, day_first: bool) -> datetime:
         number = float(text.replace(",", "."))
         if number < 1e5:
             return _in_era(_SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400, 3)), range(1990, 2100))
-        return _in_era(
-            datetime.fromtimestamp(0, UTC) + timedelta(seconds=number / 1000 ** ((len(f"{number // 1:.0f}") - 10) // 3))
-        )
+        while number >= 1e10:  # milliseconds or microseconds
+            number /= 1000
+        return _in_era(datetime.fromtimestamp(number, UTC))
     if date := _YEAR_LAST.match(text):
         day, month = (date[1], date[3]) if day_first else (date[3], date[1])
         text = f"{date[4] if len(date[4]) == 4 else '20' + date[4]}-{month}-{day}{text[date.end() :]}"

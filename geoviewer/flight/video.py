@@ -100,7 +100,7 @@ class _Decoder:
                 raise PhotoError(f"{path.name} holds no video that can be decoded. Export it as H.264 or H.265.")
             if stream.width * stream.height > MAX_PHOTO_PIXELS:
                 raise PhotoError(f"{path.name} is over the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels. Shrink it.")
-            self.close = stack.pop_all().close
+            self._files = stack.pop_all()
         stream.thread_type = "AUTO"
         self.stream = stream
         self.tick_s, self.step_s = float(stream.time_base), 1 / float(stream.average_rate or 30)
@@ -108,6 +108,10 @@ class _Decoder:
         self._frame: av.VideoFrame | None = None
         self._frames: Iterator[av.VideoFrame] = iter(())
         self._wanted_pts = 0
+
+    def close(self) -> None:
+        self._frames = iter(())  # it refers back to us, which would keep the codec's threads and buffers alive
+        self._files.close()
 
     def size_px(self, frame: av.VideoFrame) -> tuple[int, int]:
         """With square pixels."""

@@ -63,6 +63,7 @@ def test_loops_pipes_and_odd_names(tmp_path):
     os.mkfifo(tmp_path / "pipe.jpg")
     (photo,) = import_flight([tmp_path]).photos
     assert (photo.name, photo.problem) == ("caf?.jpg", None)
+    assert names(import_flight([tmp_path / "loop"], known=[photo])) == ["caf?.jpg"]
 
 
 def test_bad_files_fail_alone(tmp_path):

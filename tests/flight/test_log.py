@@ -5,7 +5,6 @@ import pytest
 from pytest import approx
 
 from geoviewer.flight import ImportOptions, UnknownLayoutError, preview_log
-from geoviewer.flight import log as log_module
 from geoviewer.flight.log import read_log
 from geoviewer.geo.errors import LogError
 from tests.flight.files import log_of, write_text
@@ -72,6 +71,16 @@ def test_a_log_of_photos(tmp_path, encoding):
 @pytest.mark.parametrize("text", ["photo\na b.jpg\n", "photo,lat,lon\na b.jpg,,\n", "photo,lat,lon\na b.jpg\n"])
 def test_only_the_name_is_needed(tmp_path, text):
     assert log_of(tmp_path, text).values == {"photo": ["a b.jpg"]}
+
+
+def test_half_a_position_is_left_out(tmp_path):
+    log = log_of(tmp_path, "photo,lat,heading_deg\na.jpg,1,2")
+    assert log.recorded(0).sources.keys() == {"heading_deg"}
+    assert "longitude" in log.notices[0]
+
+
+def test_a_hemisphere_in_the_header(tmp_path):
+    assert log_of(tmp_path, "photo,Lat (S),Longitude (°W)\na.jpg,1,2").recorded(0).position == (-2, -1)
 
 
 def test_airdata(tmp_path):
@@ -201,7 +210,6 @@ def test_dates_that_can_be_read_two_ways(tmp_path):
         ("photo,lat,lon,agl,yaw\na.jpg,24,26,120,72,,\n", "decimal commas"),
         ("photo,lat,lon\na.jpg,120.7,24.2\n", "swapped"),
         ("photo,lat,lon\na.jpg,24.262.132,120.720.208\n", "line 2"),
-        ("photo,lat,east\na.jpg,1,2\n", "only one of"),
         ('photo,lat,lon\n"a.jpg,1,2\nb.jpg,1,2\n', "never closed"),
         ("lat,lon\n1,2\n", "no column of photo names or times"),
         ("latitude,longitude,curvesize(m),actiontype1\n1,2,0,0\n", "mission"),
@@ -220,9 +228,9 @@ def test_names_in_a_legacy_encoding_are_not_guessed_at(tmp_path):
         log_of(tmp_path, PER_PHOTO, "gbk")
 
 
-@pytest.mark.parametrize("limit", ["MAX_LOG_ROWS", "MAX_LOG_BYTES"])
+@pytest.mark.parametrize("limit", ["table.MAX_LOG_ROWS", "log.MAX_LOG_BYTES", "table._MAX_COLUMNS"])
 def test_limits(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(log_module, limit, 1)
+    monkeypatch.setattr(f"geoviewer.flight.{limit}", 1)
     with pytest.raises(LogError, match="limit"):
         log_of(tmp_path, PER_PHOTO)
 

@@ -19,7 +19,8 @@ DIALECTS = {
     ),
     "mavic 2": (
         '<font size="36">FrameCnt : 218\n2019-09-27 10:28:08,438,904\n'
-        "[focal_len : 240] [dzoom_ratio: 10000, delta:0] [latitude : 36.25] [longtitude : 6.5] [altitude: 213.5] </font>",
+        "[focal_len : 240] [dzoom_ratio: 10000, delta:0] "
+        "[latitude : 36.25] [longtitude : 6.5] [altitude: 213.5] </font>",
         {"abs_alt_m": 213.5, "focal35_mm": 24, "zoom": 1},
     ),
     "mavic 3": (

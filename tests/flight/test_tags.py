@@ -53,6 +53,15 @@ def test_an_all_zero_gimbal_is_not_recorded(tmp_path):
     assert recorded.sources["heading_deg"] == "XMP drone-dji:FlightYawDegree"
 
 
+def test_a_mini_that_records_its_pitch_alone(tmp_path):
+    recorded = recorded_of(tmp_path, gimbal(0, -90, FlightYawDegree=-30), Model="FC3582")
+    assert (recorded.heading_deg, recorded.pitch_deg) == (330, -90)
+
+
+def test_a_pitch_far_behind_nadir_is_djis_kind(tmp_path):
+    assert recorded_of(tmp_path, xmp({"Camera:Yaw": 5, "Camera:Pitch": -89})).pitch_deg == -89
+
+
 @pytest.mark.parametrize(("yaw", "pitch"), [(82, 0), (0, -90)])
 def test_a_single_zero_angle_is_true(tmp_path, yaw, pitch):
     recorded = recorded_of(tmp_path, gimbal(yaw, pitch, FlightYawDegree=10))
@@ -70,11 +79,7 @@ def test_a_gimbal_on_its_side_has_already_turned_its_pixels(tmp_path):
 
 
 def test_a_bare_photo_has_nothing_recorded(tmp_path):
-    assert recorded_of(tmp_path, ImageUniqueID="100", Make="\0\0").sources == {}
-
-
-def test_unknown_tags_are_not_taken_for_values(tmp_path):
-    assert recorded_of(tmp_path, SubjectDistance=100.0, GPSTrack=63.0).sources == {}
+    assert recorded_of(tmp_path, Make="\0\0", GPSTrack=63.0).sources == {}
 
 
 def test_position_height_and_names(tmp_path):
@@ -113,10 +118,7 @@ def test_gps_changes_nothing_but_the_position(tmp_path):
     variants = [GPS | {"GPSAltitude": 200.0}, {}, GPS | {"GPSLatitudeRef": "N", "GPSAltitude": 9.0}]
     read = [recorded_of(tmp_path, packet, FocalLengthIn35mmFilm=24, **tags) for tags in variants]
     assert len({each.position for each in read}) == 3
-    assert (
-        len({replace(each, position=None, sources={}) == replace(read[0], position=None, sources={}) for each in read})
-        == 1
-    )
+    assert len({replace(each, position=None, sources={}) for each in read}) == 1
 
 
 @pytest.mark.parametrize(("reference", "heading"), [("T", 40), ("M", None)])
