@@ -1,0 +1,91 @@
+"""Handing over: which photos, in what form and where."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+from geoviewer.export import RasterKind, check_target, export, export_rasters
+from geoviewer.export.target import input_paths, write
+from geoviewer.geo.errors import ExportError
+from geoviewer.geo.settings import Progress
+from geoviewer.gui import words
+from geoviewer.gui.dialogs.forms import Dialog, choice, form
+from geoviewer.gui.files import Files
+from geoviewer.gui.jobs import Job
+from geoviewer.gui.state.session import Message
+from geoviewer.gui.workbench import Workbench
+
+_VIEW = "view.png"
+_FORMS = {  # -> the file's name, or the kind of raster for a folder
+    "GeoJSON, for QGIS": "photos.geojson",
+    "CSV table": "photos.csv",
+    "KML, for Google Earth": "photos.kml",
+    "HTML report, which works offline": "report.html",
+    "PNG of the map as it is now": _VIEW,
+    "Heat maps as GeoTIFF": RasterKind.HEAT_MAP.value,
+    "Warped photos as GeoTIFF": RasterKind.PHOTO.value,
+}
+
+
+class Exporting:
+    def __init__(self, window: QWidget, bench: Workbench, files: Files, picture: Callable[[], QImage]) -> None:
+        self._window, self._bench, self._session, self._files, self._picture = (
+            window,
+            bench,
+            bench.session,
+            files,
+            picture,
+        )
+
+    def ask(self) -> None:
+        session = self._session
+        scopes = {f"All {words.count(len(session.catalogue), 'photo')}": "all"}
+        if session.selected:
+            scopes[f"The {len(session.selected):,} selected"] = "selected"
+        kind, scope = choice(_FORMS), choice(scopes)
+        kind.currentIndexChanged.connect(lambda: scope.setEnabled(kind.currentData() != _VIEW))
+
+        def accept() -> None:
+            name, names = kind.currentData(), session.selected if scope.currentData() == "selected" else None
+            self._files.ask_output("Export", name if "." in name else "", lambda path: self._export(name, names, path))
+
+        intro = "Recorded, predicted and corrected values stay apart. Local paths are left out."
+        Dialog(
+            self._window, "Export", intro, form({"Format": kind, "Photos": scope}), verb="Export…", on_accept=accept
+        ).open()
+
+    def _export(self, name: str, only: frozenset[str] | None, path: Path) -> None:
+        session, mosaic = self._session, self._session.mosaic
+        everything, picture = list(session.catalogue.records), self._picture() if name == _VIEW else None
+        records = [record for record in everything if only is None or record.photo.name in only]
+
+        def work() -> Iterator[Progress]:
+            # A photo that is left out of the export is an input all the same.
+            info = replace(known, inputs=(*known.inputs, *input_paths(everything, mosaic)))
+            if picture is not None:
+                _write_picture(picture, path, info.inputs)
+            elif "." in name:
+                export(records, path, info, mosaic)
+            elif mosaic:
+                yield from export_rasters(records, path, mosaic, RasterKind(name), info.inputs)
+            else:
+                raise ExportError("GeoTIFFs are made in the mosaic's frame. Open or relink the mosaic first.")
+
+        known = session.info
+        session.told.emit(Message("error"))
+        session.tasks.start(
+            self._bench.output_worker, "Exporting", Job(work, lambda _: session.tell(f"Exported to {path}"))
+        )
+
+
+def _write_picture(picture: QImage, path: Path, inputs: Sequence[Path]) -> None:
+    if path.suffix.lower() != ".png":
+        raise ExportError(f"{path.name} would hold a picture. End its name with .png.")
+    check_target(path, inputs)
+    buffer = QBuffer()
+    picture.save(buffer, "PNG")  # type: ignore[call-overload]  # the stubs ask for bytes, which Qt refuses
+    write(path, bytes(buffer.data().data()))

@@ -1,0 +1,1 @@
+"""What the window shows and what it is doing, without any widgets."""

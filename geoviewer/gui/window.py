@@ -1,0 +1,270 @@
+"""The main window: the panels, and what each command does to them."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+
+from geoviewer.export.style import STATUS_LABELS
+from geoviewer.export.text import printable
+from geoviewer.geo.results import Status, Verdict
+from geoviewer.geo.settings import Device, Hints, Method
+from geoviewer.gui import words
+from geoviewer.gui.actions import Actions
+from geoviewer.gui.dialogs.keys import show_keys
+from geoviewer.gui.exporting import Exporting
+from geoviewer.gui.files import Files
+from geoviewer.gui.panels.bars import Banners, StatusBar, Toolbar
+from geoviewer.gui.panels.inspector import Inspector
+from geoviewer.gui.panels.map_panel import MapPanel
+from geoviewer.gui.panels.photos import PhotosPanel
+from geoviewer.gui.panels.plots import Plots
+from geoviewer.gui.panels.timeline import Timeline
+from geoviewer.gui.panels.welcome import Welcome
+from geoviewer.gui.preferences import Preferences
+from geoviewer.gui.presenting import Presenting
+from geoviewer.gui.state.locating import MakeLocator, load_locator
+from geoviewer.gui.state.session import Message
+from geoviewer.gui.theme import app_icon, apply_theme
+from geoviewer.gui.widgets import column, frame, row, tool_button
+from geoviewer.gui.workbench import Workbench
+
+
+class MainWindow(QMainWindow):
+    """After closing it, call `bench.close`, which ends its threads."""
+
+    def __init__(self, home: Path, make_locator: MakeLocator = load_locator) -> None:
+        """`home` holds the preferences, and the projects that have not been given a file of their own."""
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.preferences = Preferences(home)
+        apply_theme(self.preferences.theme)
+        self.setWindowIcon(app_icon())
+        self.bench = bench = Workbench(self, home / "projects", make_locator)
+        self.session = bench.session
+        self.commands = actions = Actions(self)
+        self.toolbar, self.banners, self.status = Toolbar(actions), Banners(), StatusBar(bench, actions)
+        self.welcome = Welcome(actions, bench.intake.open_project)
+        self.photos, self.map = PhotosPanel(bench, actions), MapPanel(bench, actions)
+        self.inspector = Inspector(bench, actions, self.map)
+        self.timeline, self.plots = Timeline(self.session), Plots(bench)
+        self._pages = QStackedWidget()
+        self._lay_out()
+        self._locate_when_shown = False
+        self._connect_commands()
+        self._connect_state()
+        self._show_project()
+        self._show_state()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            # Never a move, after which a file manager would delete the user's files.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.bench.intake.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.commands["present"].setChecked(False)
+        self.preferences.setValue("geometry", self.saveGeometry())
+        self.preferences.sync()
+
+    def _lay_out(self) -> None:
+        actions = self.commands
+        for menu in actions.menus.values():
+            self.menuBar().addMenu(menu)
+        across = QSplitter(Qt.Orientation.Horizontal, handleWidth=1, childrenCollapsible=False)
+        for place, panel in enumerate((self.photos, self.map, self.inspector)):
+            across.addWidget(panel)
+            across.setStretchFactor(place, panel is self.map)
+        across.setSizes([334, 634, 310])
+        down = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        down.addWidget(across)
+        down.addWidget(self.plots)
+        down.setStretchFactor(0, 1)
+        down.setSizes([400, 185])
+        self.plots.hide()
+        strip = row(*(tool_button(actions[name]) for name in ("previous", "replay", "next")), self.timeline, spacing=2)
+        strip.setContentsMargins(6, 2, 10, 2)
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(frame(work := column(down, frame(strip, "footer"), spacing=0)))
+        work.setStretch(0, 1)
+        self.setCentralWidget(frame(whole := column(self.toolbar, self.banners, self._pages, self.status, spacing=0)))
+        whole.setStretch(2, 1)
+        self.setMinimumSize(1080, 600)
+        geometry = self.preferences.value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 880)))
+
+    def _connect_commands(self) -> None:
+        actions, bench, session = self.commands, self.bench, self.session
+        listing, locating, reviewing = bench.listing, bench.locating, bench.reviewing
+        exporting = Exporting(self, bench, Files(self, bench, actions, self.preferences), self._picture_of_map)
+        backstage = self.menuBar(), self.photos, self.map.controls, self.inspector.decisions
+        Presenting(self, bench, actions, self.map, backstage)
+        commands = {
+            "export": lambda: exporting.ask(),
+            "quit": self.close,
+            "undo": reviewing.history.undo,
+            "redo": reviewing.history.redo,
+            "next": lambda: listing.step(1),
+            "previous": lambda: listing.step(-1),
+            "select_all": lambda: session.select(listing.names(), session.current_name),
+            "find": self.photos.search.setFocus,
+            "accept": lambda: reviewing.judge(Verdict.ACCEPTED),
+            "reject": lambda: reviewing.judge(Verdict.REJECTED),
+            "flag": lambda: reviewing.judge(Verdict.FLAGGED),
+            "unmark": lambda: reviewing.judge(None),
+            "snap": reviewing.snap,
+            "uncorrect": lambda: reviewing.correct(session.current_name or "", None),
+            "locate": self._locate,
+            "stop": session.tasks.stop_all,
+            "deep": lambda: locating.change_settings(deep=actions["deep"].isChecked()),
+            "clear_area": lambda: locating.change_settings(search_area=None),
+            "cancel": self._cancel,
+            "keys": lambda: show_keys(self, actions),
+        }
+        for name, command in commands.items():
+            actions.on(name, command)
+        actions.on_choice("hints", lambda choice: locating.change_settings(hints=Hints(choice)))
+        actions.on_choice("method", lambda choice: locating.change_settings(method=Method(choice)))
+        actions.on_choice("device", lambda choice: locating.change_settings(device=Device(choice)))
+        actions.on_choice("theme", self._set_theme)
+        actions.choose("theme", self.preferences.theme)
+        actions["plots"].toggled.connect(self.plots.setVisible)
+        actions["present"].toggled.connect(self.toolbar.set_presenting)
+        actions.submenus["Recent projects"].aboutToShow.connect(self._list_recent)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+
+    def _connect_state(self) -> None:
+        bench, session = self.bench, self.session
+        session.told.connect(self.banners.show_message)
+        session.project_changed.connect(self.banners.clear)
+        session.reloaded.connect(self._show_project)
+        for signal in (
+            session.changed,
+            session.selection_changed,
+            session.tasks.changed,
+            bench.reviewing.history.indexChanged,
+        ):
+            signal.connect(self._show_state)
+        self.map.hovered.connect(self.status.show_position)
+        # Loading torch holds up every other thread, so it waits for the first sight of the map.
+        self.map.mosaic_shown.connect(self._warm, Qt.ConnectionType.QueuedConnection)
+        bench.intake.sample_opened.connect(self._start_demo)
+        bench.locating.finished.connect(self._report_run)
+
+    def _show_project(self) -> None:
+        session, path = self.session, self.session.path
+        has_inputs = bool(len(session.catalogue) or session.info.mosaic_name)
+        title = path.stem if path and not session.store.is_autosave(path) else session.info.mosaic_name or "Photos"
+        self.setWindowTitle(f"{printable(title)} – GeoViewer" if has_inputs else "GeoViewer")
+        if path and session.store.is_autosave(path):
+            title = f"{title}, {words.count(len(session.catalogue), 'photo')}, {path.stem.split()[0]}"
+        if path and len(session.catalogue):
+            self.preferences.remember(title, path)
+        if not has_inputs:
+            self.commands["present"].setChecked(False)
+            self.welcome.show_recent(self.preferences.recent())
+        if self._pages.currentIndex() != has_inputs:
+            self._pages.setCurrentIndex(has_inputs)
+            self.photos.table.setFocus()
+        self.toolbar.setVisible(has_inputs)
+
+    def _show_state(self) -> None:
+        """Which commands can be given, and which choices are ticked."""
+        actions, session, history = self.commands, self.session, self.bench.reviewing.history
+        catalogue, record, settings = session.catalogue, session.current, session.info.settings
+        running, pending = self.bench.locating.running, int(catalogue.has_status(Status.PENDING).sum())
+        possible = {
+            "save_as relink": session.path is not None,
+            "log camera export next previous select_all replay reset": len(catalogue) > 0,
+            "present": bool(session.mosaic or len(catalogue)),
+            "sampling": catalogue.has_video,
+            "undo": history.canUndo(),
+            "redo": history.canRedo(),
+            "accept reject flag unmark remove": record is not None,
+            "tool.move tool.ties": bool(record and session.mosaic),
+            "snap": bool(record and record.placement and session.mosaic),
+            "uncorrect": bool(record and record.review.corrected),
+            "locate": bool(session.mosaic and len(catalogue)) and not running,
+            "stop": session.tasks.newest is not None,
+            "hints.position": not session.gps_hidden,
+            "clear_area": settings.search_area is not None,
+        }
+        for names, enabled in possible.items():
+            for name in names.split():
+                actions[name].setEnabled(enabled)
+        actions["locate"].setIconText("Locating" if running else "Resume" if 0 < pending < len(catalogue) else "Locate")
+        actions["undo"].setText(f"Undo {history.undoText()}".strip())
+        actions["redo"].setText(f"Redo {history.redoText()}".strip())
+        for group, choice in (("hints", settings.hints), ("method", settings.method), ("device", settings.device)):
+            actions.choose(group, choice)
+        actions["deep"].setChecked(settings.deep)
+        self.toolbar.search.setText(actions[f"hints.{settings.hints}"].iconText())
+        if not record and self.map.focus.correcting:
+            self.map.use_tool("select")
+
+    def _list_recent(self) -> None:
+        menu = self.commands.submenus["Recent projects"]
+        menu.clear()
+        for title, path in self.preferences.recent():
+            menu.addAction(printable(title).replace("&", "&&"), partial(self.bench.intake.open_project, path))
+
+    def _locate(self) -> None:
+        self.banners.dismiss("arrival")
+        self.bench.locating.start()
+
+    def _start_demo(self) -> None:
+        self._locate_when_shown = True
+        if self.map.has_shown_mosaic:
+            self._warm()
+
+    def _warm(self) -> None:
+        self.bench.locating.warm()
+        if self._locate_when_shown:
+            self._locate_when_shown = False
+            self._locate()
+
+    def _report_run(self) -> None:
+        catalogue, session = self.session.catalogue, self.session
+        counts = {status: int(catalogue.has_status(status).sum()) for status in Status}
+        text = ", ".join(f"{count:,} {STATUS_LABELS[status].lower()}" for status, count in counts.items() if count)
+        offers = [("Search deeper", self._search_deeper)] * (
+            counts[Status.NOT_LOCATED] > 0 and not session.info.settings.deep
+        )
+        session.told.emit(Message("news", f"Finished: {text}.", offers=tuple(offers), fleeting=True))
+
+    def _search_deeper(self) -> None:
+        self.banners.dismiss("news")
+        self.bench.locating.change_settings(deep=True)
+        self._locate()
+
+    def _cancel(self) -> None:
+        if self.map.tool is not self.map.tools["select"] or self.map.spot:
+            self.map.use_tool("select")
+        elif self.commands["present"].isChecked():
+            self.commands["present"].setChecked(False)
+        else:
+            self.session.select(())
+        self.photos.table.setFocus()
+
+    def _picture_of_map(self) -> QImage:
+        """Without the buttons that float over it."""
+        density = self.map.devicePixelRatioF()
+        image = QImage(self.map.size() * density, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(density)
+        self.map.render(image, renderFlags=QMainWindow.RenderFlag.DrawWindowBackground)
+        return image
+
+    def _set_theme(self, name: str) -> None:
+        self.preferences.setValue("theme", name)
+        apply_theme(name, self)
+
+    def _follow_system_theme(self) -> None:
+        apply_theme(self.preferences.theme, self)
