@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from geoviewer.geo.errors import MosaicError
-from geoviewer.geo.frames import Bounds, Floats, Grid, LocalFrame, LonLat, Pixels, wrap_deg
+from geoviewer.geo.frames import Bounds, Floats, Grid, LocalFrame, LonLat, Pixels
 from geoviewer.geo.homography import through
 from geoviewer.mosaic.bands import Tone
 from geoviewer.mosaic.blocks import Level, Memory
@@ -30,13 +30,13 @@ _UNSEEN = 110, 110, 110, 255
 
 
 class Atlas:
+    """Draws straight from the files, at a cost that grows with the ground shown."""
+
     def __init__(self, source: MosaicSource, name: str, handles: Handles, memory: Memory) -> None:
         self.sheets, self.notices = _open_sheets(source, handles, memory)
         self._tone = _measure_tone(self.sheets, name)
         centres = np.vstack([sheet.georeference.to_lonlat(np.array([sheet.size_px]) / 2) for sheet in self.sheets])
-        centres = unwrapped(centres, centres[0, 0])
-        lon, lat = ((centres.min(0) + centres.max(0)) / 2).tolist()
-        self.frame = LocalFrame(LonLat(round(wrap_deg(round(lon, 1)), 1) + 0.0, round(lat, 1) + 0.0))
+        self.frame = _frame_about(centres)
         if np.ptp(self.frame.to_en(centres), axis=0).max() > MAX_SPREAD_KM * 1000:
             raise MosaicError(
                 f"{name} holds maps of separate places, over {MAX_SPREAD_KM} km apart. Open the flight's own map."
@@ -62,7 +62,7 @@ class Atlas:
         """The index of each sheet that may reach a grid."""
         (west, north), (east, south) = through(grid.to_en, [[-1, -1], [grid.width_px + 1, grid.height_px + 1]])
         meets = (self._boxes[:, :2] < (east, north)).all(1) & (self._boxes[:, 2:] > (west, south)).all(1)
-        return list(np.flatnonzero(meets).tolist())
+        return np.flatnonzero(meets).tolist()
 
     def render(self, grid: Grid, rough: bool = False) -> Pixels:
         canvas = np.zeros((grid.height_px, grid.width_px, 4), np.uint8)
@@ -80,9 +80,8 @@ class Atlas:
             if time.monotonic() > deadline:
                 break
             with suppress(MosaicError):  # reported when it is read in earnest
-                self._draw(
-                    index, only(self.sheets[index].sketch(self._tone, _SKETCH_S / len(self.sheets))), grid, canvas
-                )
+                level = self.sheets[index].sketch(self._tone, _SKETCH_S / len(self.sheets))
+                self._draw(index, only(level), grid, canvas)
         else:
             return Image.on(grid, Level.whole(canvas))
         for border in to_px(grid, self.borders_en):
@@ -106,14 +105,19 @@ class Atlas:
             draw(Image(en_to_px, level_for), cropped(grid, left, top, right, bottom), canvas[top:bottom, left:right])
 
 
+def _frame_about(lonlat: Floats) -> LocalFrame:
+    """Its origin is rounded to a tenth of a degree, so that the same ground gets the same frame in any system."""
+    points = unwrapped(lonlat, lonlat[0, 0])
+    lon_tenths, lat_tenths = map(round, (10 * (points.min(0) + points.max(0)) / 2).tolist())
+    return LocalFrame(LonLat(((lon_tenths + 1800) % 3600 - 1800) / 10, lat_tenths / 10))
+
+
 def _open_sheets(source: MosaicSource, handles: Handles, memory: Memory) -> tuple[list[Sheet], tuple[str, ...]]:
     """The usable files, those to be seen on top first, and why the others are left out."""
     sheets, errors = [], []
     for part in parts_of(source):
         try:
-            sheet = Sheet(part, source.crs, handles, memory)
-            sheet.check_whole()
-            sheets.append(sheet)
+            sheets.append(Sheet(part, source.crs, handles, memory))
         except MosaicError as error:
             errors.append(error)
     if not sheets:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
-from geoviewer.flight.log import _open_table as open_table
+from geoviewer.flight.log import open_table
 from geoviewer.flight.model import ImportOptions
 from geoviewer.flight.table import Table
 from geoviewer.flight.values import folded, parse_degrees
@@ -58,11 +58,11 @@ def tables_in(folder: Path) -> tuple[Path, ...]:
     return _tables_in(folder, folder.stat().st_mtime_ns)
 
 
-def table_entry(image: Path) -> tuple[Path, Corners] | None:
-    """The table beside an image, or one folder up, that names it, and the corners that it gives."""
+def table_entry(image: Path) -> tuple[Corners, Path] | None:
+    """An image's corners, from a table beside it or one folder up, and that table."""
     for table in (*tables_in(image.parent), *tables_in(image.parent.parent)):
         if corners := _by_match_name(table, table.stat().st_mtime_ns).get(match_name(image.name)):
-            return table, corners
+            return corners, table
     return None
 
 
@@ -98,7 +98,8 @@ def _found(path: Path) -> tuple[Table, list[int]] | None:
 
 
 def _degrees(line: int, cell: str, hemispheres: str) -> float:
+    text = folded(cell).replace(",", ".")
     try:
-        return parse_degrees(folded(cell).replace(",", "."), hemispheres)
+        return float(text) if re.search(r"\de[-+]?\d", text) else parse_degrees(text, hemispheres)
     except ValueError:
         raise LogError(f"{cell[:40]!r} on line {line} is not a number of degrees. Correct it.") from None

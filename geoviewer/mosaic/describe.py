@@ -15,7 +15,7 @@ from geoviewer.mosaic.corner_table import is_corner_table
 from geoviewer.mosaic.files import opened
 from geoviewer.mosaic.georeference import border_px, georeference_of, stated_crs, steps_m
 from geoviewer.mosaic.mosaic import open_mosaic
-from geoviewer.mosaic.source import MosaicSource, parts_of
+from geoviewer.mosaic.source import MosaicSource, Part, parts_of
 
 _PLACE_KEYS = "bounds_wgs84", "centre_lonlat", "ground_m_per_px", "up_bearing_deg"
 
@@ -25,7 +25,6 @@ def describe_raster(path: Path, crs: str | None = None) -> dict[str, Any]:
     source = MosaicSource((path,), crs)
     if path.is_dir() or is_corner_table(path):
         return _describe_tiles(source)
-    corners = parts_of(source)[0].corners
     with opened(path) as dataset:
         size_px, nodata = (dataset.width, dataset.height), dataset.nodata
         described = {
@@ -40,7 +39,7 @@ def describe_raster(path: Path, crs: str | None = None) -> dict[str, Any]:
             **dict.fromkeys(_PLACE_KEYS),
         }
         with suppress(MosaicError):
-            georeference = georeference_of(dataset, crs, corners)
+            georeference = georeference_of(dataset, crs, Part(path).completed(dataset).corners)
             steps = steps_m(georeference, size_px)
             lon, lat = georeference.to_lonlat(np.array([size_px]) / 2)[0].tolist()
             described |= {

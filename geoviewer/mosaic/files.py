@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pyproj.network
 import rasterio
-from defusedxml import ElementTree
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from defusedxml import DefusedXmlException, ElementTree
+from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from geoviewer.geo.errors import MosaicError
@@ -51,6 +51,8 @@ def _reading(path: Path) -> Iterator[None]:
             yield
     except RasterioError as error:
         raise MosaicError(f"{path.name} is damaged, cut off or no longer there. Copy it again.") from error
+    except UnicodeDecodeError as error:
+        raise MosaicError(f"{path.name} holds a name that is not UTF-8 text. Save it again, e.g. in QGIS.") from error
 
 
 @contextmanager
@@ -75,7 +77,7 @@ def _open_checked(path: Path, seen: set[Path], depth: int) -> DatasetReader:
     try:
         _check_all([*_vrt_references(path), *_sidecars(path)], seen, depth)
         dataset = _open(path)
-    except (RasterioError, ElementTree.ParseError, ValueError) as error:
+    except (RasterioError, CRSError, ElementTree.ParseError, DefusedXmlException) as error:
         raise MosaicError(
             f"{path.name} is not a raster that holds its own pixels, or is damaged. "
             "Give a GeoTIFF, VRT, MBTiles or JPEG 2000 file, an image, or a folder of tiles."
@@ -109,7 +111,7 @@ def _vrt_references(path: Path) -> list[Path]:
         if b"<VRTDataset" not in file.read(1024).partition(b"\0")[0]:
             return []
     references, home = [], (path.resolve() if path.is_symlink() else path).parent
-    for element in ElementTree.parse(path, forbid_dtd=True).iter():
+    for element in ElementTree.fromstring(path.read_text("utf-8-sig"), forbid_dtd=True).iter():
         # GDAL ignores letter case, and takes an attribute for an element of the same name.
         attributes = {name.lower(): value for name, value in element.attrib.items()}
         folder = home if re.match(r"\s*[-+]?0*[1-9]", attributes.get("relativetovrt", "")) else Path()

@@ -133,7 +133,7 @@ def _outline_en(borders_en: Floats) -> Floats:
     points = borders_en.reshape(-1, 2)
     if len(borders_en) == 1:
         return points
-    return points[cv2.convexHull(points.astype(np.float32), clockwise=True, returnPoints=False).ravel().astype(int)]
+    return cv2.convexHull(points.astype(np.float32), clockwise=True).reshape(-1, 2).astype(np.float64)
 
 
 def _plain(credit: str) -> str:

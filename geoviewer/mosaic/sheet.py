@@ -29,6 +29,8 @@ _SKETCH_PX = 512
 
 
 class Sheet:
+    """Holds no file open itself: it borrows from the mosaic's `handles`, and keeps blocks in its `memory`."""
+
     def __init__(self, part: Part, crs: str | None, handles: Handles, memory: Memory) -> None:
         self.path, self._handles, self._memory = part.path, handles, memory
         referred: set[Path] = set()
@@ -38,8 +40,11 @@ class Sheet:
             self.size_px: tuple[int, int] = dataset.width, dataset.height
             self._driver, self._stored_block_px = dataset.driver, dataset.block_shapes[0][::-1]
             self._check_size()
+            part = part.completed(dataset)
             self.georeference = georeference_of(dataset, crs, part.corners)
             self.bands = Bands.of(dataset)
+            if self._driver == "GTiff":  # to notice a cut-off file now; other formats would have to be decoded in full
+                dataset.read(1, window=Window(dataset.width - 1, dataset.height - 1, 1, 1))
             self._overviews: list[int] = dataset.overviews(1)
             self.pixel_files = [self.path, *sorted(referred)]
             self.files = [*self.pixel_files, *map(Path, dataset.files), *filter(None, [part.table])]
@@ -83,11 +88,6 @@ class Sheet:
         """Every pixel."""
         for window in _pieces(Window(0, 0, *self.size_px), 1):
             yield self._read(None, window)
-
-    def check_whole(self) -> None:
-        """Raise if the file was cut off. Formats that would have to be decoded in full are found out when read."""
-        if self._driver == "GTiff":
-            self._read(None, Window(self.size_px[0] - 1, self.size_px[1] - 1, 1, 1))
 
     def sketch(self, tone: Tone, seconds: float) -> Level:
         """A blurred likeness, from as many of the stored blocks as can be decoded in about the time given."""

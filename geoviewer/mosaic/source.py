@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from rasterio.io import DatasetReader
+
 from geoviewer.geo.errors import MosaicError
 from geoviewer.mosaic.corner_table import (
     TABLE_SUFFIXES,
@@ -43,6 +45,11 @@ class Part:
     corners: Corners | None = None
     table: Path | None = None
 
+    def completed(self, dataset: DatasetReader) -> "Part":
+        """With the corners from a table nearby, if it needs them."""
+        entry = None if self.corners or is_placed(dataset) else table_entry(self.path)
+        return Part(self.path, *entry) if entry else self
+
 
 def is_mosaic(path: Path) -> bool:
     """Whether a file or folder is meant as a mosaic, rather than as photos or a log. It may yet fail to open."""
@@ -53,7 +60,9 @@ def is_mosaic(path: Path) -> bool:
             return 2 * sum(judged) > len(judged)
         if path.suffix.lower() in _MAP_SUFFIXES or is_corner_table(path):
             return True
-        return path.suffix.lower() in _IMAGE_SUFFIXES and (_is_placed(path) or bool(table_entry(path)))
+        if path.suffix.lower() in _IMAGE_SUFFIXES:
+            with opened(path) as dataset:
+                return is_placed(dataset) or bool(table_entry(path))
     return False
 
 
@@ -82,16 +91,11 @@ def _parts_in(path: Path) -> Iterator[Part]:
         for table in tables_in(path):
             yield from _listed_in(table)
     elif path.is_dir():
-        yield from map(_part, _rasters_in(path))
+        yield from map(Part, _rasters_in(path))
     elif path.suffix.lower() in TABLE_SUFFIXES and path.is_file():
         yield from _listed_in(path)
     else:
-        yield _part(path)
-
-
-def _part(path: Path) -> Part:
-    entry = table_entry(path) if path.is_file() else None
-    return Part(path, entry[1], entry[0]) if entry and not _is_placed(path) else Part(path)
+        yield Part(path)
 
 
 def _listed_in(table: Path) -> Iterator[Part]:
@@ -114,8 +118,3 @@ def _rasters_in(folder: Path) -> Iterator[Path]:
     for path in entries:
         if path.is_dir() and not path.is_symlink():
             yield from _rasters_in(path)
-
-
-def _is_placed(path: Path) -> bool:
-    with opened(path) as dataset:
-        return is_placed(dataset)

@@ -1,6 +1,7 @@
 """Rasters of a ground whose colour is a known function of position."""
 
 import warnings
+from functools import cache
 
 import numpy as np
 import rasterio
@@ -30,6 +31,7 @@ def transform_for(crs, size=(300, 300), m_per_px=0.5, turn_deg=0, place=PLACE):
     return Affine.translation(*centre) @ Affine.rotation(turn_deg) @ Affine.scale(step, -step) @ corner
 
 
+@cache
 def painted(crs, transform, size=(300, 300), wave_m=30.0, place=PLACE):
     """[3, h, w]."""
     xy = transform @ np.meshgrid(np.arange(size[0]) + 0.5, np.arange(size[1]) + 0.5)

@@ -133,7 +133,10 @@ def test_a_large_file_that_is_edited_in_place_gets_a_new_cache(tmp_path, monkeyp
             assert (after.key, after.cache_folder() == before.cache_folder()) == (before.key, False)
 
 
-@pytest.mark.parametrize("content", [b"", b"hello", b"II*\0\xff\xff\xff\x7f", b"<VRTDataset><"])
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"hello", b"II*\0\xff\xff\xff\x7f", b"<VRTDataset><"],
+)
 def test_what_is_not_a_raster_is_refused(tmp_path, content):
     (tmp_path / "bad.tif").write_bytes(content)
     with pytest.raises(MosaicError, match=r"bad\.tif is not a raster"):
@@ -162,3 +165,10 @@ def test_the_credit_is_plain_text(tmp_path):
     path = ground(tmp_path / "a.tif", edit=lambda out: out.update_tags(attribution="&copy; <a href='x'>Survey</a>"))
     with open_mosaic(path) as mosaic:
         assert mosaic.attribution == "© Survey"
+
+
+def test_a_name_in_another_encoding_is_a_clear_refusal(tmp_path):
+    path = ground(tmp_path / "a.tif", edit=lambda out: out.set_band_description(2, "gruen"))
+    path.write_bytes(path.read_bytes().replace(b"gruen", "grün ".encode("latin-1")))
+    with pytest.raises(MosaicError, match="not UTF-8"):
+        open_mosaic(path)

@@ -15,7 +15,7 @@ def large(request, tmp_path, monkeypatch):
     monkeypatch.setattr("geoviewer.mosaic.mosaic._FIRST_OVERVIEW", 1)
     monkeypatch.setattr("geoviewer.mosaic.mosaic._QUICK_TILES", 2)
     monkeypatch.setattr("geoviewer.mosaic.atlas._SKETCH_S", 0.1)
-    return ground(tmp_path / "a.tif", size=(800, 800), wave_m=400, tiled=request.param, blockysize=16, blockxsize=16)
+    return ground(tmp_path / "a.tif", size=(600, 600), wave_m=300, tiled=request.param, blockysize=16, blockxsize=16)
 
 
 def test_overviews_are_in_place_and_stay_out_of_the_users_folder(tmp_path, cache):

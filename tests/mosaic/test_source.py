@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -69,9 +71,10 @@ def test_tiles_without_a_crs_ask_for_one(tmp_path):
         lambda text: text.upper().replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace(",", ";").replace(".", ",").replace(",png", ".png").encode(),
         lambda text: f"My tiles\n\n{text}\n,,,,\n".replace(",", "\t").encode("utf-16"),
+        lambda text: re.sub(r"\d\d\.\d+", lambda number: f"{float(number[0]):.12E}", text).encode(),
         lambda text: text.replace("map_", "C:\\maps\\map_").encode(),
     ],
-    ids=["plain", "capitals", "decimal commas", "title and tabs", "another computer's paths"],
+    ids=["plain", "capitals", "decimal commas", "title and tabs", "exponents", "another computer's paths"],
 )
 def test_tiles_with_a_table_of_corners(tmp_path, saved):
     (tmp_path / "map.csv").write_bytes(saved("\n".join([WILDNAV, *corner_rows(tmp_path)])))
