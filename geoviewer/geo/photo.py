@@ -36,3 +36,6 @@ class Photo:
     recorded: Recorded = field(default_factory=Recorded)
     video_time_s: float | None = None  # set for a frame of the video at `path`
     problem: str | None = None  # why the file could not be read
+
+    def ground_m_per_px(self, width_m: float) -> float | None:
+        return width_m / self.size_px[0] if self.size_px else None

@@ -23,6 +23,9 @@ class CameraPose:
     position: LonLat  # the ground under the camera
     altitude_m: float  # above the surface that the photo shows, roofs and trees included
     pitch_deg: float  # -90 is straight down
+    roll_deg: float = 0.0  # how far the view is swung towards the photo's right edge
+    uncertainty_m: float | None = None  # the radius about `position` that should hold the truth 19 times in 20
+    elevation_m: float | None = None  # in the terrain model's datum, if there is one
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +87,10 @@ class Prediction:
     mbf_rank: int | None = None  # of the first tile that holds the predicted point, from 1
     descriptor: bytes | None = field(default=None, repr=False)  # MBF's, as float16
     rivals: tuple[Rival, ...] = ()
+    uncertainty_m: float | None = None  # the same radius for the photo's centre, on the mosaic as it is georeferenced
+    through: tuple[str, ...] = ()  # the photos that placed this one, if the map alone could not
+    ties: bytes | None = field(default=None, repr=False)  # its matches with the map, for solving the flight
+    solved: bool = False  # whether the flight has been solved since this photo was searched for
 
 
 class Verdict(StrEnum):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from geoviewer.geo.frames import LonLat
 
@@ -31,6 +32,7 @@ class Settings:
     device: Device = Device.AUTO
     search_area: tuple[LonLat, ...] | None = None  # a polygon that must hold each photo's centre
     model: str | None = None  # a model's name or folder; None is the one that ships
+    dem: Path | None = None  # a raster of ground heights in metres
     deep: bool = False  # search all of a large mosaic before giving a photo up
 
 

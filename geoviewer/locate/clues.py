@@ -13,7 +13,7 @@ from geoviewer.locate.view import View
 _IMAGE_PX, _MIN_SIDE_PX, _MAX_ASPECT = 640, 64, 4
 _MIN_TILT_DEG, MAX_TILT_DEG = 8, 60  # less needs no levelling; more shows too little ground to level
 _ALTITUDES_M = (8, 3000)
-USUAL_SPAN_M = 112  # a common camera at about 80 m
+USUAL_SPAN_M, USUAL_ALTITUDE_M = 112, 88  # of a common camera
 
 
 def load_image(photo: Photo) -> Pixels:
@@ -23,6 +23,10 @@ def load_image(photo: Photo) -> Pixels:
         width, height = photo.size_px or (width, height)
         raise PhotoError(f"{photo.path.name} is too small or too narrow to match, at {width} × {height} pixels.")
     return image
+
+
+def usable_altitude_m(recorded: Recorded) -> float | None:
+    return recorded.rel_alt_m if _ALTITUDES_M[0] <= (recorded.rel_alt_m or 0) <= _ALTITUDES_M[1] else None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,11 +41,10 @@ class Clues:
         if hints is Hints.NONE:
             return cls(View(image, recorded.hfov_deg))
         tilt_deg = 0.0 if recorded.pitch_deg is None else recorded.pitch_deg + 90
-        altitude_m = recorded.rel_alt_m
         return cls(
             View(image, recorded.hfov_deg, tilt_deg if _MIN_TILT_DEG <= abs(tilt_deg) <= MAX_TILT_DEG else 0.0),
             recorded.heading_deg,
-            altitude_m if altitude_m is not None and _ALTITUDES_M[0] <= altitude_m <= _ALTITUDES_M[1] else None,
+            usable_altitude_m(recorded),
             ground.to_es(recorded.position) if hints is Hints.POSITION and recorded.position else None,
         )
 

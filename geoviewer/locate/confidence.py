@@ -5,11 +5,19 @@ import math
 from geoviewer.locate.square import Survey
 
 LOCATED, UNCERTAIN = 0.9, 0.3
-LOCATED_SUPPORT, SURE_SUPPORT = 0.07, 0.12
+_LINKED_WIDTHS = 0.1  # of the photo: how near the truth a located centre has to be
+SURE_EVIDENCE = 4.5  # beyond any wrong place seen, so a search may stop
 
 
-def match_confidence(support: float) -> float:
-    return _logistic(math.log(LOCATED / (1 - LOCATED)) + 12 * math.log(max(support, 1e-3) / LOCATED_SUPPORT))
+def match_confidence(evidence: float, tries: int) -> float:
+    """The chance that a place is right, given its evidence and how many were tried before it was found."""
+    return _logistic(7.5 * (evidence - 2.8 - 0.06 * math.log(max(tries, 10) / 10)))
+
+
+def linked_confidence(root_confidence: float, radius_widths: float) -> float:
+    """For a photo placed through overlaps. A doubtful match must not lend its doubt to many, so it counts fivefold."""
+    near_enough = 1 - math.exp(-3 * (_LINKED_WIDTHS / radius_widths) ** 2)
+    return max(min(1 - 5 * (1 - root_confidence), near_enough), 0.0)
 
 
 def paper_confidence(survey: Survey) -> float:

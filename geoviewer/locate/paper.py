@@ -14,7 +14,7 @@ from geoviewer.locate.confidence import LOCATED, paper_confidence
 from geoviewer.locate.heat import Probe, Window
 from geoviewer.locate.scene import Scene
 from geoviewer.locate.shortlist import Ranking, tile_level
-from geoviewer.locate.square import PAPER_WINDOWS, QUICK_WINDOWS, Survey
+from geoviewer.locate.square import MIN_AGREEMENT, PAPER_WINDOWS, QUICK_WINDOWS, Survey
 from geoviewer.locate.view import pose_at
 from geoviewer.nets.mhfpi import PHOTO_PX
 
@@ -76,6 +76,6 @@ def _covering(centres_es: Sequence[Floats], side_m: float) -> list[Window]:
 
 def _pose_of(survey: Survey, rough: Floats) -> Floats:
     """MH-FPI's peak, with the square's heading and scale if its points agree on them."""
-    turn_and_scale = survey.plane_to_es if survey.agreement >= 0.5 else None
+    turn_and_scale = survey.plane_to_es if survey.agreement >= MIN_AGREEMENT else None
     span_m, heading = cmath.polar(turn_and_scale or complex(*rough[:2, 0]))
     return pose_at(survey.centre_es, math.degrees(heading), span_m)

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 
 from geoviewer.geo.errors import PhotoError
@@ -12,12 +13,14 @@ from geoviewer.geo.photo import Photo
 from geoviewer.geo.placement import Placement
 from geoviewer.geo.results import Prediction, Record, Status, Tile
 from geoviewer.geo.settings import Hints, Method, Notice, Progress, Settings
-from geoviewer.locate import judge
-from geoviewer.locate.clues import USUAL_SPAN_M, Clues, load_image
+from geoviewer.locate.clues import USUAL_ALTITUDE_M, USUAL_SPAN_M, Clues, load_image
 from geoviewer.locate.confidence import UNCERTAIN, match_confidence
+from geoviewer.locate.judge import Judge, by_paper
 from geoviewer.locate.scene import Scene
-from geoviewer.locate.search import Neighbour
-from geoviewer.locate.shortlist import tile_level
+from geoviewer.locate.shortlist import shortlist_level, tile_level
+from geoviewer.locate.solve import solve_flight
+from geoviewer.locate.sweep import level_for
+from geoviewer.locate.track import Track
 from geoviewer.locate.verify import Verifier
 from geoviewer.mosaic import Mosaic
 from geoviewer.nets.device import Processor
@@ -46,28 +49,39 @@ class Locator:
     def run(
         self, photos: Iterable[Photo], settings: Settings | None = None, earlier: Iterable[Record] = ()
     ) -> Generator[Event, None, None]:
-        """A prediction for each photo as it is found. Close the generator to stop.
+        """A prediction for each photo as it is found, then better ones from the whole flight. Close it to stop.
 
+        `earlier` gives the flight's order and the results of runs before.
         `photos` is read one ahead, so it may be a live queue. `settings` may change all but the device and the model.
         """
         settings = settings or self._settings
         scene = self._scene.under(settings)
-        neighbours: list[Neighbour] = []
-        on_track = False
+        track = Track(scene.ground, earlier)
         for photo, image in _decoded_ahead(photos):
+            track.enter(photo)
             try:
                 clues = Clues.gather(image.result(), photo.recorded, settings.hints, scene.ground)
                 if settings.method is Method.PAPER:
-                    prediction = yield from judge.by_paper(scene, photo, clues)
+                    prediction = yield from by_paper(scene, photo, clues)
                 else:
-                    prediction = yield from judge.by_all_steps(scene, photo, clues, neighbours, on_track)
-                on_track = prediction.status is Status.LOCATED
-                if on_track and prediction.placement:
-                    neighbours = [Neighbour.at(scene.ground.uv_to_es(prediction.placement), clues)]
+                    prediction = yield from Judge(scene, track, photo, clues).by_all_steps()
             except PhotoError as error:
                 prediction = Prediction(photo.name, Status.FAILED, str(error))
+            except (np.linalg.LinAlgError, cv2.error) as error:
+                reason = f"Its geometry could not be computed ({str(error).strip().splitlines()[-1]})."
+                prediction = Prediction(photo.name, Status.FAILED, reason)
             yield from self._networks.take_notices()
-            yield prediction
+            yield track.note(prediction)
+        if settings.method is Method.FULL:
+            yield from solve_flight(scene, track)
+
+    def index(self, altitude_m: float) -> Iterator[Progress]:
+        """Compute now what a search of the whole mosaic would, for a common camera at about this height."""
+        scene, span_m = self._scene, altitude_m * USUAL_SPAN_M / USUAL_ALTITUDE_M
+        chunks = scene.gallery.chunks(shortlist_level(span_m * 0.85), scene.area_es, np.zeros(2))
+        yield from scene.gallery.prepare(chunks)
+        for level in (level_for(span_m) + step for step in (0, -1, 1)):
+            yield from scene.sweep.prepare(scene.sweep.blocks(level))
 
     def snap(self, photo: Photo, start: Placement) -> Placement | None:
         """A rough placement made exact against the map, or None if nothing near it matches."""
@@ -75,7 +89,9 @@ class Locator:
         view = Clues.gather(load_image(photo), photo.recorded, Hints.ATTITUDE, ground).view
         verifier = Verifier(ground, self._networks, view)
         fit = verifier.check(view.levelled_pose(ground.uv_to_es(start)))
-        return ground.placement(verifier.polish(fit).uv_to_es) if match_confidence(fit.support) >= UNCERTAIN else None
+        return (
+            ground.placement(verifier.polish(fit).uv_to_es) if match_confidence(fit.evidence, 1) >= UNCERTAIN else None
+        )
 
     def similarity(self, descriptor: bytes) -> Generator[Progress, None, tuple[Tile, ...]]:
         """MBF's likeness of a photo to every tile of the usual size."""

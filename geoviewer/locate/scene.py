@@ -1,7 +1,8 @@
 """A mosaic with the networks, the indexes and the area that one run searches."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import shapely
 
 from geoviewer.geo.errors import InputError
@@ -11,6 +12,7 @@ from geoviewer.locate.ground import Ground
 from geoviewer.locate.shortlist import Gallery
 from geoviewer.locate.sweep import Sweep
 from geoviewer.mosaic import Mosaic
+from geoviewer.mosaic.terrain import Terrain
 from geoviewer.nets.networks import Networks
 
 _INDEX_VERSION = 1  # of how the mosaic is cut up and described
@@ -24,7 +26,8 @@ class Scene:
     gallery: Gallery
     sweep: Sweep
     area_es: shapely.Geometry
-    deep: bool = False
+    settings: Settings = field(default_factory=Settings)
+    terrain: Terrain | None = None
 
     @classmethod
     def of(cls, mosaic: Mosaic, networks: Networks) -> "Scene":
@@ -40,7 +43,10 @@ class Scene:
         if not area_es.area:
             raise InputError("The search area lies outside the mosaic. Draw it on the map, or clear it.")
         shapely.prepare(area_es)
-        return replace(self, area_es=area_es, deep=settings.deep)
+        return replace(self, area_es=area_es, settings=settings, terrain=settings.dem and Terrain(settings.dem))
+
+    def heights_m(self, points_es: Floats) -> Floats | None:
+        return self.terrain.heights_m(np.array(self.ground.points(points_es))) if self.terrain else None
 
     def allows(self, centre_es: Floats) -> bool:
         return bool(shapely.contains_xy(self.area_es, *centre_es))

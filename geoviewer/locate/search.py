@@ -1,7 +1,7 @@
 """Where to look for a photo, in what order, and when to stop: steps 1 to 3 joined."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -9,18 +9,18 @@ import numpy as np
 import shapely
 
 from geoviewer.geo.frames import Floats, wrap_deg
+from geoviewer.geo.photo import Recorded
 from geoviewer.geo.settings import Progress
-from geoviewer.locate.clues import USUAL_SPAN_M, Clues
-from geoviewer.locate.confidence import LOCATED_SUPPORT, SURE_SUPPORT
+from geoviewer.locate.clues import USUAL_SPAN_M, Clues, usable_altitude_m
+from geoviewer.locate.confidence import LOCATED, SURE_EVIDENCE, match_confidence
 from geoviewer.locate.scene import Scene
-from geoviewer.locate.shortlist import Ranking, tile_level
+from geoviewer.locate.shortlist import Ranking, shortlist_level
 from geoviewer.locate.sweep import FAN_DEG, Block, Fan, Peak, block_side_m, level_for, span_at
 from geoviewer.locate.verify import Fit, Verifier
 from geoviewer.locate.view import View, centre_of, heading_of, span_of
 
 _BLIND_SPANS_M = (44, 720)
 _BLIND_TILTS_DEG = (25, 42)
-_MIN_TILE_M = 96  # smaller tiles cost more to describe than the sweep that they would save
 _DISTRICT_CHUNKS = 32  # about 5 km² of the usual tiles: a large mosaic is indexed and searched a district at a time
 _MAX_BLOCKS, _MAX_BLOCKS_ON_TRACK = 3000, 800
 _CHECKS = 4  # a peak is verified if it is among this many best of its pass so far
@@ -43,13 +43,13 @@ class Neighbour:
 
     pose: Floats
     tilt_deg: float
-    recorded_span_m: float | None
+    climb: float  # this photo's recorded height over the neighbour's: a truer figure than either height
 
     @classmethod
-    def at(cls, uv_to_es: Floats, clues: Clues) -> "Neighbour":
-        found_deg = clues.view.tilt_of(uv_to_es)
-        tilt_deg = min((0, *_BLIND_TILTS_DEG), key=lambda tilt: abs(tilt - found_deg) - 5 * (not tilt))
-        return cls(clues.view.tilted(tilt_deg).levelled_pose(uv_to_es), tilt_deg, clues.span_m)
+    def at(cls, uv_to_es: Floats, clues: Clues, recorded: Recorded) -> "Neighbour":
+        view, altitude_m = view_for(clues, uv_to_es), usable_altitude_m(recorded)
+        climb = clues.altitude_m / altitude_m if clues.altitude_m and altitude_m else 1.0
+        return cls(view.levelled_pose(uv_to_es), view.tilt_deg, climb)
 
 
 @dataclass(slots=True)
@@ -57,10 +57,20 @@ class Outcome:
     fits: list[Fit] = field(default_factory=list)  # one for each place that was checked, best first
     blocks: int = 0
     cut_short: bool = False
+    tries: int = 0  # blocks times headings swept: the more, the better a wrong place may look by chance
+    tries_to_best: int = 0
 
     @property
-    def support(self) -> float:
-        return self.fits[0].support if self.fits else 0.0
+    def evidence(self) -> float:
+        return self.fits[0].evidence if self.fits else 0.0
+
+    @property
+    def confidence(self) -> float:
+        return match_confidence(self.evidence, self.tries_to_best)
+
+    @property
+    def located(self) -> bool:
+        return self.confidence >= LOCATED
 
 
 class Search:
@@ -78,23 +88,31 @@ class Search:
         self._rankings: dict[tuple[int, int], Ranking | None] = {}
         self._swept: set[tuple[View, Block, tuple[float, ...]]] = set()
         self._checked: list[tuple[View, Peak]] = []
-        self._best_peak: Peak | None = None
+        self._best_peak: tuple[View, Peak] | None = None
         self.outcome = Outcome()
 
-    def run(self, on_track: bool, only_near: bool = False) -> Iterator[Progress]:
-        """`on_track` says that the photo before was located, so that this one is unlikely to be far off."""
-        budget = math.inf if self._scene.deep else _MAX_BLOCKS_ON_TRACK if on_track else _MAX_BLOCKS
-        for attempt in self._passes():
-            if attempt.near_es or not only_near:
-                yield from self._try(attempt, budget)
-            if self.outcome.support >= LOCATED_SUPPORT:
+    def look_near(self) -> Iterator[Progress]:
+        yield from self._run([attempt for attempt in self._passes() if attempt.near_es], math.inf)
+
+    def look_everywhere(self, on_track: bool) -> Iterator[Progress]:
+        """`on_track` says that the photo beside this one was located, so that this one is unlikely to be far off."""
+        budget = math.inf if self._scene.settings.deep else _MAX_BLOCKS_ON_TRACK if on_track else _MAX_BLOCKS
+        yield from self._run(self._passes(), budget)
+
+    def look_at(self, view: View, pose: Floats) -> Fit:
+        """Check a place that something else proposes. Nothing is found if the match strays from it."""
+        fit = self.verifier(self._view(view.tilt_deg)).check(pose)
+        return fit if _same_place(fit.pose, pose) else Fit(view, pose)
+
+    def _run(self, passes: Iterable[Pass], budget: float) -> Iterator[Progress]:
+        for attempt in passes:
+            yield from self._try(attempt, budget)
+            if self.outcome.located:
                 yield from self._look_for_rivals()
-                self.outcome.fits[0] = self.verifier(self.outcome.fits[0].view).polish(self.outcome.fits[0])
                 return
 
-    def shortlist(self) -> Generator[Progress, None, Ranking | None]:
+    def shortlist(self, found: Floats | None) -> Generator[Progress, None, Ranking | None]:
         """MBF's ranking in the size that suits the photo, for the district where it was found or first sought."""
-        found = self.outcome.fits[0].pose if self.outcome.support >= LOCATED_SUPPORT else None
         level = self._tile_level(level_for(self._expected_span_m or USUAL_SPAN_M if found is None else span_of(found)))
         for (size, _), ranking in self._rankings.items():
             if size == level and ranking and found is not None and ranking.rank_of(centre_of(found)):
@@ -110,12 +128,7 @@ class Search:
     def _expected_span_m(self) -> float | None:
         if not self._neighbours:
             return self._clues.span_m
-        neighbour = self._neighbours[0]
-        # A recorded height is above the take-off point, so its change is more trustworthy than its value.
-        climb = (
-            self._clues.span_m / neighbour.recorded_span_m if self._clues.span_m and neighbour.recorded_span_m else 1
-        )
-        return span_of(neighbour.pose) * climb
+        return span_of(self._neighbours[0].pose) * self._neighbours[0].climb
 
     def _passes(self) -> Iterator[Pass]:
         clues, near_es = self._clues, self._near_es
@@ -161,17 +174,18 @@ class Search:
                         break
                     if self._check(attempt.view, peak):
                         best_scores = sorted([*best_scores, peak.score])
-                    if self.outcome.support >= SURE_SUPPORT:
+                    if self.outcome.evidence >= SURE_EVIDENCE:
                         return
-            if self.outcome.support >= LOCATED_SUPPORT:
+            if self.outcome.located:
                 return
 
     def _look_for_rivals(self) -> Iterator[Progress]:
         """Repeated ground verifies as well as the right place does, so the first sure match is not yet the answer."""
-        assert self._best_peak
-        best, view = self._best_peak, self.outcome.fits[0].view
+        if not self._best_peak:
+            return
+        view, best = self._best_peak
         heading_deg = min((h for v, h in self._fans if v is view), key=lambda h: abs(wrap_deg(h - best.heading_deg)))
-        ranking = yield from self.shortlist()
+        ranking = yield from self.shortlist(best.pose)
         blocks = _blocks_near([best.centre_es], best.level, 2) + (_blocks_under(ranking, best.level) if ranking else [])
         peaks = yield from self._sweep(view, [heading_deg], list(dict.fromkeys(blocks))[:_RIVAL_BLOCKS], again=True)
         for peak in peaks[:_CHECKS]:
@@ -186,6 +200,7 @@ class Search:
             return []
         self._swept.update((view, block, tuple(headings_deg)) for block in blocks)
         self.outcome.blocks += len(blocks)
+        self.outcome.tries += len(blocks) * len(headings_deg)
         yield from self._scene.sweep.prepare(blocks)
         yield Progress("Searching", 0, 0)
         if new := [heading for heading in headings_deg if (view, heading) not in self._fans]:
@@ -194,21 +209,28 @@ class Search:
         return sorted((peak for peak in peaks if self._scene.allows(peak.centre_es)), key=lambda peak: -peak.score)
 
     def _check(self, view: View, peak: Peak) -> bool:
-        """Verify a peak, unless its like has been. Keeps the best fit of each place."""
+        """Verify a peak, unless its like has been."""
         if any(view is seen and _alike(peak, other) for seen, other in self._checked):
             return False
         self._checked.append((view, peak))
-        fit = self.verifier(view).check(peak.pose)
-        if not self._scene.allows(centre_of(fit.pose)):
-            return True
-        if fit.support >= self.outcome.support:
-            self._best_peak = peak
-        fits: list[Fit] = []
-        for one in sorted([fit, *self.outcome.fits], key=lambda one: -one.support):
-            if not any(_same_place(one.pose, better.pose) for better in fits):
-                fits.append(one)
-        self.outcome.fits = fits
+        if self._keep(self.verifier(view).check(peak.pose), self.outcome.tries):
+            self._best_peak = view, peak
         return True
+
+    def _keep(self, fit: Fit, tries: int) -> bool:
+        """Keep the best fit of each place, and say whether this one is the best of all."""
+        outcome = self.outcome
+        if not self._scene.allows(centre_of(fit.pose)):
+            return False
+        if outcome.fits and _same_place(fit.pose, outcome.fits[0].pose):
+            outcome.tries_to_best = min(tries, outcome.tries_to_best)
+        elif fit.evidence >= outcome.evidence:
+            outcome.tries_to_best = tries
+        ranked, outcome.fits = sorted([fit, *outcome.fits], key=lambda one: -one.evidence), []
+        for one in ranked:
+            if not any(_same_place(one.pose, better.pose) for better in outcome.fits):
+                outcome.fits.append(one)
+        return outcome.fits[0] is fit
 
     def _blocks(self, attempt: Pass, level: int, ranking: Ranking) -> list[Block]:
         if not attempt.near_es:
@@ -226,12 +248,19 @@ class Search:
         return self._rankings[level, district]
 
     def _tile_level(self, level: int) -> int:
-        return tile_level(max(span_at(level) * self._clues.view.short_side, _MIN_TILE_M))
+        return shortlist_level(span_at(level) * self._clues.view.short_side)
 
     def _view(self, tilt_deg: float) -> View:
         if tilt_deg not in self._views:
             self._views[tilt_deg] = self._clues.view.tilted(tilt_deg)
         return self._views[tilt_deg]
+
+
+def view_for(clues: Clues, uv_to_es: Floats) -> View:
+    """Of the tilts that a search tries, the one that suits a placement, with a leaning to the recorded one."""
+    found_deg, recorded_deg = clues.view.tilt_of(uv_to_es), clues.view.tilt_deg
+    tilts_deg = recorded_deg, 0, *_BLIND_TILTS_DEG
+    return clues.view.tilted(min(tilts_deg, key=lambda tilt: abs(tilt - found_deg) - 8 * (tilt == recorded_deg)))
 
 
 def _batches(queues: Sequence[Sequence[Block]], whole: bool) -> Iterator[list[Block]]:

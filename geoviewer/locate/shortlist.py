@@ -4,10 +4,8 @@ Tiles are squares at half overlap, in sizes a factor of two apart. They are desc
 in the sizes and places that a search reaches.
 """
 
-import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +17,7 @@ from geoviewer.geo.frames import Floats
 from geoviewer.geo.results import Tile
 from geoviewer.geo.settings import Progress
 from geoviewer.locate.ground import LEVELS_PER_OCTAVE, Ground, filled, level_of, m_per_px, rgb
-from geoviewer.locate.tiling import Array, Memo, stored
+from geoviewer.locate.tiling import Array, Memo, indexing, squares_touching, stored
 from geoviewer.locate.view import View
 from geoviewer.nets.mbf import DESCRIPTOR_SIZE, SATELLITE_STATUS, SIDE_PX, SIDE_TOKENS, drone_status
 from geoviewer.nets.networks import Networks
@@ -38,6 +36,11 @@ class Chunk(NamedTuple):
 def tile_level(side_m: float) -> int:
     """The level whose tiles are nearest to a size."""
     return round(level_of(side_m / SIDE_PX) / LEVELS_PER_OCTAVE) * LEVELS_PER_OCTAVE
+
+
+def shortlist_level(side_m: float) -> int:
+    """Tiles under about 100 m cost more to describe than the sweep that they would save."""
+    return tile_level(max(side_m, 96))
 
 
 def tile_side_m(level: int) -> float:
@@ -77,19 +80,17 @@ class Gallery:
     def chunks(self, level: int, area_es: shapely.Geometry, about_es: Floats) -> list[Chunk]:
         """The chunks that touch an area, nearest to a point first."""
         side_m = _CHUNK_TILES * tile_side_m(level) / 2
-        left, top, right, bottom = (math.floor(edge / side_m) for edge in area_es.bounds)
-        corners = np.array(list(product(range(left, right + 1), range(top, bottom + 1))))
-        corners = corners[shapely.intersects(area_es, shapely.box(*corners.T * side_m, *(corners.T + 1) * side_m))]
+        corners = squares_touching(area_es, side_m)
         order = np.argsort(np.linalg.norm((corners + 0.5) * side_m - about_es, axis=1), kind="stable")
         return [Chunk(level, *place) for place in corners[order].tolist()]
+
+    def prepare(self, chunks: Sequence[Chunk]) -> Iterator[Progress]:
+        return indexing(self._chunks, chunks, self._path)
 
     def rank(
         self, queries: Array, chunks: Sequence[Chunk], area_es: shapely.Geometry
     ) -> Generator[Progress, None, Ranking]:
-        missing = [chunk for chunk in chunks if chunk not in self._chunks and not self._path(chunk).exists()]
-        for done, chunk in enumerate(missing):
-            yield Progress("Indexing the mosaic", done, len(missing))
-            self._chunks(chunk)
+        yield from self.prepare(chunks)
         side_m = tile_side_m(chunks[0].level)
         tiles = [self._chunks(chunk) for chunk in chunks]
         centres_es = (np.concatenate([part["place"] for part in tiles]) + 0.5) * side_m / 2

@@ -15,6 +15,7 @@ from geoviewer.locate.view import View, centre_of, heading_of, span_of
 from geoviewer.nets.mhfpi import PHOTO_PX
 
 _CROP_SIDE = 0.56  # of the photo's short side
+MIN_AGREEMENT = 0.4  # below it, the square is drawn but tells no altitude
 _REACH = (1 - _CROP_SIDE) / 2
 
 
@@ -69,13 +70,14 @@ class Survey:
     def to_square(self, ground: Ground) -> Square | None:
         if self.corners is None or self.plane_to_es is None:
             return None
+        agreed = self.agreement >= MIN_AGREEMENT
         means = self.points.mean(1)
         direct_area = abs((means.conj() * np.roll(means, -1)).imag.sum()) / 2
         return Square(
             corners=ground.points(_as_xy(self.corners) + self.centre_es),
             raw_points=tuple(ground.points(_as_xy(points) + self.centre_es) for points in self.points),
-            altitude_m=self.view.altitude_m(abs(self.plane_to_es)),
-            direct_altitude_m=self.view.altitude_m(direct_area**0.5 / (2 * self._reach)),
+            altitude_m=self.view.altitude_m(abs(self.plane_to_es)) if agreed else None,
+            direct_altitude_m=self.view.altitude_m(direct_area**0.5 / (2 * self._reach)) if agreed else None,
         )
 
     @property

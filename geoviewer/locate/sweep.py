@@ -16,7 +16,7 @@ from geoviewer.geo.frames import Floats
 from geoviewer.geo.homography import turn
 from geoviewer.geo.settings import Progress
 from geoviewer.locate.ground import Ground, filled, level_of, m_per_px, rgb
-from geoviewer.locate.tiling import Array, Memo, assemble, stored, tiles_under
+from geoviewer.locate.tiling import Array, Memo, assemble, indexing, squares_touching, stored, tiles_under
 from geoviewer.locate.view import View, pose_at
 from geoviewer.nets.aligner import COARSE_STRIDE
 from geoviewer.nets.networks import Networks
@@ -105,10 +105,12 @@ class Sweep:
             if block not in self._spectra
             for place in tiles_under(*block.first_cell, _BLOCK, _BLOCK, _TILE)
         )
-        missing = [key for key in needed if key not in self._tiles and not self._path(key).exists()]
-        for done, key in enumerate(missing):
-            yield Progress("Indexing the mosaic", done, len(missing))
-            self._tiles(key)
+        return indexing(self._tiles, list(needed), self._path)
+
+    def blocks(self, level: int) -> list[Block]:
+        return [
+            Block(level, *place) for place in squares_touching(self._ground.outline_es, block_side_m(level)).tolist()
+        ]
 
     def peaks(self, fans: Sequence[Fan], blocks: Sequence[Block], count: int) -> list[Peak]:
         """Each block's best few places, in no order."""

@@ -1,16 +1,19 @@
 """Endless arrays that are computed a tile at a time, and kept in memory and on disk."""
 
 import contextlib
+import math
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from geoviewer.geo.paths import replacing
+from geoviewer.geo.settings import Progress
 
 Array = NDArray[Any]
 Key = TypeVar("Key", bound=Hashable)
@@ -48,6 +51,21 @@ def stored(path: Path, compute: Callable[[], Array]) -> Array:
         with replacing(path) as scratch:
             np.save(scratch, array)
     return array
+
+
+def indexing(memo: Memo[Key], keys: Sequence[Key], path_of: Callable[[Key], Path]) -> Iterator[Progress]:
+    """Compute, one stoppable step at a time, what neither the memory nor the disk holds."""
+    missing = [key for key in keys if key not in memo and not path_of(key).exists()]
+    for done, key in enumerate(missing):
+        yield Progress("Indexing the mosaic", done, len(missing))
+        memo(key)
+
+
+def squares_touching(area: shapely.Geometry, side: float) -> Array:
+    """The [n, (column, row)] of a lattice's squares that touch an area."""
+    left, top, right, bottom = (math.floor(edge / side) for edge in area.bounds)
+    places = np.array(list(product(range(left, right + 1), range(top, bottom + 1))))
+    return places[shapely.intersects(area, shapely.box(*places.T * side, *(places.T + 1) * side))]  # type: ignore[no-any-return]
 
 
 def tiles_under(left: int, top: int, width: int, height: int, side: int) -> Iterator[tuple[int, int]]:

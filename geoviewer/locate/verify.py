@@ -1,6 +1,6 @@
-"""Step 3: fit a homography to dense matches. The share of the photo that agrees with it tells right from wrong."""
+"""Step 3: fit a homography to dense matches. How well they agree with it tells right from wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from geoviewer.geo.frames import Floats, Pixels
 from geoviewer.geo.homography import jacobian, shift, through, turn
 from geoviewer.geo.placement import CORNERS_UV
 from geoviewer.locate.ground import Ground, filled, rgb
+from geoviewer.locate.tiling import Array
 from geoviewer.locate.view import ORIGIN, View, centre_of, heading_of, pose_at, span_of
 from geoviewer.nets.aligner import COARSE_STRIDE, FINE_STRIDE, MATCH_SHARPNESS
 from geoviewer.nets.networks import Networks
@@ -22,7 +23,8 @@ _FINE_MARGIN_PX = 16
 _FINE_REACH = 3  # cells
 _AGREEMENT_PX = 8
 _MIN_MATCHES = 8
-_PROMISING_SUPPORT = 0.03
+_PROMISING_EVIDENCE, _AMPLE_EVIDENCE = 1.8, 6.0
+_UNCHANGED_SHARE = 0.3  # of the ground, as the likelihood assumes it
 _SETTLED_PX, _MAX_FINE_ROUNDS = 0.3, 4
 _STIFFNESS = 1.0  # in matches: the pull of a homography towards a plain turn and scale
 
@@ -38,7 +40,16 @@ class Matches:
 class Fit:
     view: View
     pose: Floats
-    support: float  # the share of the photo's cells whose best match anywhere near agrees with the pose
+    support: float = 0.0  # the share of the photo's cells whose best match anywhere near agrees with the pose
+    likelihood: float = (
+        0.0  # the mean log of how much likelier than chance a cell finds the place that the pose gives it
+    )
+    matches: Matches | None = None  # the fine ones, once polished
+
+    @property
+    def evidence(self) -> float:
+        """Support speaks for sharp detail and likelihood for broad shapes. Wrong places seldom have both."""
+        return 20 * self.support + 1.25 * self.likelihood
 
     @property
     def uv_to_es(self) -> Floats:
@@ -58,9 +69,17 @@ class Verifier:
         self._cell_count = max(int(filled(image, COARSE_STRIDE).sum()), 1)
 
     def check(self, pose: Floats) -> Fit:
-        """The best pose near a rough one. A second look, through the corrected pose, raises only a true support."""
+        """The best pose near a rough one. Another look, through the corrected pose, gains only at the true place."""
         fit = self._match_coarsely(pose)
-        return self._match_coarsely(fit.pose) if fit.support >= _PROMISING_SUPPORT else fit
+        for _ in range(2):
+            if fit.evidence < _PROMISING_EVIDENCE or (
+                fit.evidence > _AMPLE_EVIDENCE and _moved_px(pose, fit.pose) < 32
+            ):
+                break
+            pose, fit = fit.pose, self._match_coarsely(fit.pose)
+            if _moved_px(pose, fit.pose) < _AGREEMENT_PX:
+                break
+        return fit
 
     def polish(self, fit: Fit) -> Fit:
         """Repeat fine matching until the pose settles, so that it does not depend on where the search started."""
@@ -73,23 +92,27 @@ class Verifier:
                 return fit
             if np.linalg.norm(centre_of(pose) - centre_of(before)) < _SETTLED_PX * span_of(pose) / SPAN_PX:
                 break
-        return Fit(self.view, pose, fit.support)
+        return replace(fit, pose=pose, matches=matches)
 
     def _match_coarsely(self, pose: Floats) -> Fit:
         to_es, cells = self._map_cells(pose, _MARGIN_PX, fine=False)
-        source, found = _mutual_matches(self._coarse, cells[0])
+        scores = torch.einsum("abc,dec->abde", self._coarse, cells[0])
+        source, found = _mutual_matches(scores)
         if len(source) < _MIN_MATCHES:
-            return Fit(self.view, pose, 0.0)
+            return Fit(self.view, pose)
         matches = self._as_matches(source, found, np.ones(len(source)), COARSE_STRIDE, to_es)
         seed, _ = cv2.estimateAffinePartial2D(source, found, ransacReprojThreshold=10 / COARSE_STRIDE, maxIters=500)
         if seed is None or not 0.6 < np.hypot(*seed[:, 0]) < 1.6:
-            return Fit(self.view, pose, 0.0)
+            return Fit(self.view, pose)
         to_px = turn(0, COARSE_STRIDE)
         seeded = to_es @ to_px @ np.vstack([seed, [0, 0, 1]]) @ np.linalg.inv(self._to_plane @ to_px)
         refit = fit_pose(matches, seeded, scales_px=(12, 12, 10, 8, 8, 6, 6))
         if not is_plausible(refit):
-            return Fit(self.view, pose, 0.0)
-        return Fit(self.view, refit, int((residuals_px(matches, refit) < _AGREEMENT_PX).sum()) / self._cell_count)
+            return Fit(self.view, pose)
+        support = int((residuals_px(matches, refit) < _AGREEMENT_PX).sum()) / self._cell_count
+        to_map_cells = np.linalg.inv(to_es @ to_px) @ refit @ self._to_plane @ to_px
+        gain = _log_likelihood(scores, self._coarse.any(2).numpy(), cells[0].any(2).numpy(), to_map_cells)
+        return Fit(self.view, refit, support, gain / self._cell_count)
 
     def _map_cells(self, pose: Floats, margin_px: int, fine: bool) -> tuple[Floats, list[Tensor]]:
         to_es = pose @ self._to_plane @ shift(-margin_px, -margin_px)
@@ -103,14 +126,32 @@ class Verifier:
         return Matches(through(self._to_plane, source * stride), through(to_es, found * stride), weights)
 
 
-def _mutual_matches(photo: Tensor, ground: Tensor) -> tuple[Floats, Floats]:
-    """Continuous (column, row) in both grids of the cells that are each other's best match."""
-    scores = photo.flatten(0, 1) @ ground.flatten(0, 1).T
-    best = scores.numpy().argmax(1)
-    top = scores.numpy()[np.arange(len(best)), best]
-    kept = np.flatnonzero((top >= scores.amax(0).numpy()[best]) & (top > 0))
-    found = _subcell_peaks(scores.numpy().reshape(len(best), *ground.shape[:2]), kept, best[kept])
-    return np.stack(np.divmod(kept, photo.shape[1])[::-1], 1) + 0.5, found + 0.5
+def _mutual_matches(scores: Tensor) -> tuple[Floats, Floats]:
+    """From scores [photo row, column, map row, column], the places of the cells that are each other's best match."""
+    table = scores.flatten(2).flatten(0, 1)
+    best = table.numpy().argmax(1)
+    top = table.numpy()[np.arange(len(best)), best]
+    kept = np.flatnonzero((top >= table.amax(0).numpy()[best]) & (top > 0))
+    found = _subcell_peaks(scores.flatten(0, 1).numpy(), kept, best[kept])
+    return np.stack(np.divmod(kept, scores.shape[1])[::-1], 1) + 0.5, found + 0.5
+
+
+def _log_likelihood(scores: Tensor, in_photo: Array, on_map: Array, to_map_cells: Floats) -> float:
+    """Summed over the photo's cells. One that falls off the map says nothing either way."""
+    rows, columns = np.nonzero(in_photo)
+    places = np.floor(through(to_map_cells, np.c_[columns, rows] + 0.5))
+    inside = ((places >= 1) & (places < np.array(on_map.shape[::-1]) - 1)).all(1)
+    rows, columns, (x, y) = rows[inside], columns[inside], places[inside].astype(int).T
+    odds = scores.mul(MATCH_SHARPNESS).exp_()
+    totals = odds.sum((2, 3)).numpy()[rows, columns]
+    near = sum(odds.numpy()[rows, columns, y + dy, x + dx] for dy in (-1, 0, 1) for dx in (-1, 0, 1))
+    times_chance = near / totals * on_map.sum() / 9
+    return float(np.log(1 - _UNCHANGED_SHARE + _UNCHANGED_SHARE * times_chance) @ on_map[y, x])
+
+
+def _moved_px(before: Floats, after: Floats) -> float:
+    square = CORNERS_UV - 0.5
+    return float(np.abs(through(np.linalg.inv(before) @ after, square) - square).max()) * SPAN_PX
 
 
 def _local_matches(photo: Tensor, ground: Tensor) -> tuple[Floats, Floats, Floats]:
@@ -127,7 +168,7 @@ def _local_matches(photo: Tensor, ground: Tensor) -> tuple[Floats, Floats, Float
     return source, source + edge + offsets, chances.max(1) - 1 / side**2
 
 
-def _subcell_peaks(scores: np.ndarray, maps: np.ndarray, peaks: np.ndarray) -> Floats:
+def _subcell_peaks(scores: Array, maps: Array, peaks: Array) -> Floats:
     """The (column, row) of peaks, given as flat indices into `scores[maps]`, softened by their eight neighbours."""
     _, height, width = scores.shape
     dy, dx = np.mgrid[-1:2, -1:2].reshape(2, -1)

@@ -16,8 +16,13 @@ from geoviewer.geo.placement import CENTRE_UV, CORNERS_UV
 from geoviewer.locate.ground import warp
 
 ORIGIN = np.zeros(2)
-USUAL_HFOV_DEG = 75.0  # steers the search when the lens is unknown; no reported value rests on it
+_USUAL_HALF_DIAGONAL = 0.9  # in focal lengths, as at 24 mm. It stands in for an unknown lens, and gives no altitude.
 _MAX_REACH = 0.8  # spans from the centre: a tilted photo's far ground is too smeared to match
+
+
+def lens_of(hfov_deg: float | None, aspect: float) -> Lens:
+    usual_deg = 2 * math.degrees(math.atan(_USUAL_HALF_DIAGONAL / math.hypot(1, 1 / aspect)))
+    return Lens(hfov_deg or usual_deg, aspect)
 
 
 def pose_at(centre_es: Floats, heading_deg: float, span_m: float) -> Floats:
@@ -41,7 +46,7 @@ class View:
     def __init__(self, image: Pixels, hfov_deg: float | None = None, tilt_deg: float = 0.0) -> None:
         """`tilt_deg` is how far the camera was raised from straight down, towards the photo's top edge."""
         self.image, self.hfov_deg, self.tilt_deg = image, hfov_deg, tilt_deg
-        self.lens = Lens(hfov_deg or USUAL_HFOV_DEG, image.shape[1] / image.shape[0])
+        self.lens = lens_of(hfov_deg, image.shape[1] / image.shape[0])
         self.short_side = math.sqrt(min(self.lens.aspect, 1 / self.lens.aspect))
         uv_to_ground = shift(0, math.tan(math.radians(tilt_deg))) @ ray_to_ground(tilt_deg) @ self.lens.uv_to_ray
         self.span_per_height = math.sqrt(np.linalg.det(jacobian(uv_to_ground, CENTRE_UV)))
