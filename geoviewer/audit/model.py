@@ -1,0 +1,54 @@
+"""What an audit says."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    SWAPPED = "swapped_lat_lon"
+    GCJ02 = "gcj02"
+    ROWS = "rows_off"
+    SHIFT = "shift"
+    LAG = "clock_lag"
+    TILT = "camera_tilt"
+    JUMP = "gnss_jump"
+    DRIFT = "gnss_drift"
+    YAW = "yaw_offset"
+    FLIP = "yaw_flip"
+    HEIGHT = "height"
+    FOCAL = "focal_length"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The texts are plain, never markup, and may hold photos' names."""
+
+    cause: Cause
+    size: float
+    unit: str
+    title: str  # one line, with the size
+    evidence: str
+    remedy: str
+    photos: tuple[str, ...]  # those that show it
+    rivals: tuple[Cause, ...] = ()  # causes that would look the same on this flight; the title names them too
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    """One photo against its record. None is what could not be compared."""
+
+    photo: str
+    score: float  # the largest of the differences, over what is ordinary for it: above 1 is worth a look
+    distance_m: float | None  # from the recorded position to where the photo puts the camera
+    unexplained_m: float | None  # what the findings leave of that
+    heading_deg: float | None  # seen less recorded
+    height_ratio: float | None  # seen over recorded
+    causes: tuple[Cause, ...]  # of the findings that name it
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    headline: str
+    findings: tuple[Finding, ...] = ()
+    ranking: tuple[Disagreement, ...] = ()  # of every photo that was compared, the worst first
+    notes: tuple[str, ...] = ()  # what could not be checked, and why
