@@ -7,7 +7,7 @@ from typing import TypeAlias
 from geoviewer.export.info import RunInfo
 from geoviewer.export.text import encodable
 from geoviewer.geo.frames import LonLat
-from geoviewer.geo.results import Record
+from geoviewer.geo.results import CameraPose, Record
 
 Fields: TypeAlias = dict[str, str | float | int | bool | None]
 
@@ -19,6 +19,7 @@ def run_fields(info: RunInfo) -> Fields:
         "mosaic": _text(info.mosaic_name),
         "mosaic_key": info.mosaic_key,
         "model": info.model_id,
+        "dem": _text(info.settings.dem.name if info.settings.dem else None),
         "method": str(info.settings.method),
         "hints": str(info.settings.hints),
         "gps_hint": info.gps_hint,
@@ -43,12 +44,14 @@ def photo_fields(record: Record) -> Fields:
         "reason": reason_of(record),
         "confidence": number(prediction.confidence, 3),
         **_position("", placement.centre if placement else None),
+        "uncertainty_m": number(prediction.uncertainty_m),
+        "placed_through": _text(", ".join(prediction.through)) or None,
         "heading_deg": _heading(placement.heading_deg if placement else None),
         "altitude_m": number(prediction.altitude_m),
         "sqp_altitude_m": number(square.altitude_m if square else None),
         "ground_m_per_px": number(prediction.ground_m_per_px, 5),
         **_position("camera_", camera.position if camera else None),
-        "pitch_deg": number(camera.pitch_deg if camera else None),
+        **camera_fields(camera),
         **_position("fpi_", prediction.heat_map.peak if prediction.heat_map else None),
         "mbf_rank": None if prediction.mbf_rank is None else int(prediction.mbf_rank),
         "distance_from_recorded_m": number(record.distance_from_recorded_m),
@@ -59,6 +62,15 @@ def photo_fields(record: Record) -> Fields:
         "video_time_s": number(record.photo.video_time_s, 3),
         **_position("corrected_", corrected.centre if corrected else None),
         "corrected_heading_deg": _heading(corrected.heading_deg if corrected else None),
+    }
+
+
+def camera_fields(camera: CameraPose | None) -> Fields:
+    return {
+        "camera_uncertainty_m": number(camera.uncertainty_m if camera else None),
+        "pitch_deg": number(camera.pitch_deg if camera else None),
+        "roll_deg": number(camera.roll_deg if camera else None),
+        "elevation_m": number(camera.elevation_m if camera else None),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from geoviewer import __version__
 from geoviewer.export import shapes
-from geoviewer.export.fields import Fields, number, photo_fields, run_fields, standing_fields
+from geoviewer.export.fields import Fields, camera_fields, number, photo_fields, run_fields, standing_fields
 from geoviewer.export.info import RunInfo
 from geoviewer.geo.frames import LonLat
 from geoviewer.geo.results import Record
@@ -38,7 +38,7 @@ def features(records: Sequence[Record], info: RunInfo) -> Iterator[Json]:
 def _other_shapes(record: Record) -> Iterator[tuple[str, Json | None, Fields]]:
     prediction = record.prediction
     if camera := prediction.camera:
-        yield "camera", _point(camera.position), {"altitude_m": number(camera.altitude_m)}
+        yield "camera", _point(camera.position), {"altitude_m": number(camera.altitude_m), **camera_fields(camera)}
     if prediction.placement:
         yield "footprint", _polygon(prediction.placement.footprint.tolist()), {}
     if square := prediction.square:

@@ -14,7 +14,7 @@ class RunInfo:
     settings: Settings = field(default_factory=Settings)
     synthetic: bool = False
     credit: str | None = None  # for the imagery, in place of the mosaic's own attribution
-    inputs: tuple[Path, ...] = ()  # the project, mosaic and logs: never written over, and never named in an export
+    inputs: tuple[Path, ...] = ()  # the project and what it reads: never written over, nor named in an export
 
     @property
     def gps_hint(self) -> bool:

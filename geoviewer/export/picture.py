@@ -51,14 +51,14 @@ def render(records: Sequence[Record], info: RunInfo, mosaic: Mosaic | None) -> b
 
 
 def _draw_map(axes: Axes, scene: Scene) -> None:
-    for image in (scene.imagery, scene.heat):
+    for image, alpha in ((scene.imagery, 0.85), (scene.heat, 0.9)):  # dimmed a little, so that the marks stand out
         if image is not None:
-            axes.imshow(image, extent=extent(scene.grid), interpolation="bilinear", aspect="auto")
+            axes.imshow(image, extent=extent(scene.grid), interpolation="bilinear", aspect="auto", alpha=alpha)
     # Marks shrink and outlines fade as they crowd each other.
     room = min(1, math.sqrt(40 / max(sum(map(bool, scene.marks)), 1)))
     size = max(7.5 * room, 2)
     outlines: dict[str, Any] = {"facecolors": "none", "linewidths": 0.8}
-    axes.add_collection(PolyCollection(scene.squares, edgecolors=SQUARE_COLOUR, alpha=0.7 * room**2, **outlines))
+    axes.add_collection(PolyCollection(scene.squares, edgecolors=SQUARE_COLOUR, alpha=0.5 * room**2, **outlines))
     links = np.stack([scene.points, scene.recorded], 1)
     axes.add_collection(LineCollection(list(links), colors=RECORDED.colour, linewidths=room))
     halo = [withStroke(linewidth=2.6 * room, foreground=_INK, alpha=0.5)]
@@ -69,7 +69,7 @@ def _draw_map(axes: Axes, scene: Scene) -> None:
         footprints = [scene.footprints[n] for n in chosen]
         dashes = "solid" if mark is LOCATED else "dashed"
         axes.add_collection(
-            PolyCollection(footprints, edgecolors=mark.colour, alpha=0.6 * room, linestyles=dashes, **outlines)
+            PolyCollection(footprints, edgecolors=mark.colour, alpha=0.4 * room, linestyles=dashes, **outlines)
         )
         axes.plot(*scene.points[chosen].T, mark.marker, color=mark.colour, markersize=size, mec=_INK, mew=0.8 * room)
     axes.axis(extent(scene.grid))

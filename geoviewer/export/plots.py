@@ -1,6 +1,6 @@
 """The four plots of the window and the report. Each draws on a clean Axes and says which photo each point is."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -13,7 +13,6 @@ from geoviewer.geo.results import Record, Status
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.lines import Line2D
 
 _NO_DISTANCES = "No photo has both a predicted\nand a recorded position"
 _LINEAR_UP_TO_M = 50  # beyond it the scale is logarithmic, so that one wild label does not flatten the rest
@@ -21,24 +20,11 @@ _LINEAR_UP_TO_M = 50  # beyond it the scale is logarithmic, so that one wild lab
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Points:
-    """The photos in a plot."""
+    """The photos in a plot, for picking and for showing the selection."""
 
     axes: "Axes"
     names: list[str]
     xy: Floats  # [n, 2] in the plot's units
-    rings: "Line2D"
-
-    def nearest(self, x_px: float, y_px: float, within_px: float = 12) -> str | None:
-        """The photo under a matplotlib mouse event's `x` and `y`."""
-        if not self.names:
-            return None
-        gaps_px = np.linalg.norm(self.axes.transData.transform(self.xy) - (x_px, y_px), axis=1)
-        return self.names[gaps_px.argmin()] if gaps_px.min() <= within_px else None
-
-    def select(self, names: Collection[str]) -> None:
-        """Ring these photos from the next draw on."""
-        chosen = set(names)
-        self.rings.set_data(*self.xy[[name in chosen for name in self.names]].T)
 
 
 def plot_distances(axes: "Axes", records: Sequence[Record], theme: Theme = LIGHT) -> Points:
@@ -145,8 +131,7 @@ def _scatter(axes: "Axes", records: Sequence[Record], xy: Floats, theme: Theme, 
     if not axes.lines:
         axes.text(0.5, 0.5, if_empty, color=theme.muted, fontsize=9, ha="center", va="center", transform=axes.transAxes)
         axes.set_axis_off()
-    (rings,) = axes.plot([], [], "o", markersize=11, markerfacecolor="none", color=theme.text, mew=1.5, zorder=5)
-    return Points(axes, [record.photo.name for record in shown], xy, rings)
+    return Points(axes, [record.photo.name for record in shown], xy)
 
 
 def add_legend(axes: "Axes", theme: Theme = LIGHT) -> None:

@@ -29,7 +29,7 @@ _FOLDER = RESOURCES / "report"
 _MAP_ASPECT, _MAP_SIDE_PX = 1.7, 3200
 _SHOWN_FIELDS = (
     *("photo", "status", "review", "reason", "confidence", "lon", "lat", "corrected_lon", "corrected_lat"),
-    *("heading_deg", "altitude_m", "sqp_altitude_m", "distance_from_recorded_m"),
+    *("uncertainty_m", "heading_deg", "altitude_m", "sqp_altitude_m", "distance_from_recorded_m"),
 )
 
 

@@ -54,8 +54,13 @@ def lay_out(records: Sequence[Record], mosaic: Mosaic | None, aspect: float, max
     footprints = _outlines(frame, [r.placement.footprint.tolist() if r.placement else () for r in records])
     squares = [r.prediction.square.corners if r.prediction.square and r.placement else () for r in records]
 
+    placed = np.vstack([points, *footprints])
+    placed = placed[np.isfinite(placed).all(1)]
+    if len(placed):  # the recorded positions too, but for wild ones
+        near = np.abs(recorded_en - placed.mean(0)).max(1) < 1.5 * np.ptp(placed, axis=0).max()
+        placed = np.vstack([placed, recorded_en[near]])
     fallback = np.reshape(mosaic.bounds, (2, 2)) if mosaic else recorded_en
-    views = (view[np.isfinite(view).all(1)] for view in (np.vstack([points, *footprints]), fallback, np.zeros((1, 2))))
+    views = (view[np.isfinite(view).all(1)] for view in (placed, fallback, np.zeros((1, 2))))
     corners = _framed(next(view for view in views if len(view)), aspect)
     grid = grid_around(corners, mosaic.m_per_px / 2 if mosaic else 0, max_side_px)
     return Scene(
@@ -106,5 +111,7 @@ def _hottest(records: Sequence[Record], frame: LocalFrame, view: Grid) -> Pixels
             np.maximum(
                 window, cv2.warpAffine(heat_map.values, matrix[:2] / matrix[2, 2], window.shape[::-1]), out=window
             )
+    # Together, many photos' lukewarm cells would veil the whole map, so they fade sooner than in a single heat map.
     coloured: Pixels = heat_colours()[hottest]
+    coloured[..., 3] = coloured[..., 3] * (hottest / 255) ** 2
     return coloured

@@ -120,7 +120,7 @@ class Project:
             settings=state.settings,
             synthetic=state.synthetic,
             credit=state.credit,
-            inputs=(*self._mosaic_paths, *state.logs, *filter(None, [self.path])),
+            inputs=(*self._map_paths, *state.logs, *filter(None, [self.path])),
         )
 
     def set_mosaic(self, mosaic: Mosaic, *, synthetic: bool = False, credit: str | None = None) -> int:
@@ -211,6 +211,7 @@ class Project:
                 stamp = stamp_of(entry.photo.path, entry.stamp)
                 if stamp != entry.stamp:
                     _store_entries(sql, self._codec, [_Entry(entry.photo, stamp)])
+                self._drop_superseded(sql, key, info)
                 stored = replace(prediction, photo=encodable(prediction.photo), reason=reason and encodable(reason))
                 made_from = key, run_key(info), search_key(info), stamp.digest if stamp else None
                 values = *made_from, prediction.status == Status.LOCATED, self._codec.encode(stored)
@@ -228,8 +229,8 @@ class Project:
             sql.execute("DELETE FROM predictions")
 
     def missing_files(self) -> list[Path]:
-        """The mosaic's files and the photos that are not where they were."""
-        paths = dict.fromkeys((*self._mosaic_paths, *(photo.path for photo in self.photos())))
+        """The mosaic's files, terrain model and photos that are not where they were."""
+        paths = dict.fromkeys((*self._map_paths, *(photo.path for photo in self.photos())))
         return [path for path in paths if not os.path.exists(path)]  # noqa: PTH110 (Path.exists raises if denied)
 
     def relink(self, folder: Path) -> int:
@@ -240,6 +241,8 @@ class Project:
         self.add_photos(replace(e.photo, path=moved[e.photo.path]) for e in entries if e.photo.path in moved)
         if source := self.mosaic_source:
             self._change(mosaic_source=replace(source, paths=tuple(moved.get(path, path) for path in source.paths)))
+        if self.settings.dem in moved:
+            self._change(settings=replace(self.settings, dem=moved[self.settings.dem]))
         return len(moved)
 
     def save_as(self, path: Path) -> None:
@@ -257,8 +260,9 @@ class Project:
             self._codec = codec
 
     @property
-    def _mosaic_paths(self) -> tuple[Path, ...]:
-        return self._state.mosaic_source.paths if self._state.mosaic_source else ()
+    def _map_paths(self) -> tuple[Path, ...]:
+        source = self._state.mosaic_source
+        return (*(source.paths if source else ()), *filter(None, [self.settings.dem]))
 
     def _change(self, **changes: Any) -> int:
         with self._database.reading():
@@ -289,6 +293,14 @@ class Project:
                 if own or (result.placement and in_area(result.placement.centre)):
                     found[key], ranks[key] = result, (located, own)
         return found
+
+    def _drop_superseded(self, sql: sqlite3.Connection, key: bytes, info: RunInfo) -> None:
+        """A new answer replaces an earlier search's position, unless this search could not have looked there."""
+        query = "SELECT rowid, value FROM predictions WHERE name = ? AND run = ? AND located"
+        for row, value in sql.execute(query, (key, run_key(info))).fetchall():
+            placement = self._codec.decode(value, _Outcome).placement
+            if placement and area_test(info.settings.search_area)(placement.centre):
+                sql.execute("DELETE FROM predictions WHERE rowid = ?", (row,))
 
     def _entry(self, key: bytes, value: bytes, stamp: bytes | None) -> _Entry:
         photo, name = self._codec.decode(value, Photo), unpack_text(key)

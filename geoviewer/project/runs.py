@@ -1,7 +1,7 @@
 """Which stored results answer the question that the project is asking now.
 
-A result belongs to a *run*: the mosaic, weights, method and hints. Within a run, the *search* (its area and depth)
-only decides where to look, so a verified position holds under any search whose area has it.
+A result belongs to a *run*: the mosaic, terrain model, weights, method and hints. Within a run, the *search* (its
+area and depth) only decides where to look, so a verified position holds under any search whose area has it.
 """
 
 import hashlib
@@ -10,11 +10,14 @@ from collections.abc import Callable
 import msgspec
 
 from geoviewer.export.info import RunInfo
+from geoviewer.export.text import encodable
 from geoviewer.geo.frames import LonLat, wrap_deg
 
 
 def run_key(info: RunInfo) -> bytes:
-    return _key(info.mosaic_key, info.model_id, info.settings.method, info.settings.hints)
+    settings = info.settings
+    dem_name = encodable(settings.dem.name) if settings.dem else None
+    return _key(info.mosaic_key, dem_name, info.model_id, settings.method, settings.hints)
 
 
 def search_key(info: RunInfo) -> bytes:

@@ -4,6 +4,7 @@ const COLUMNS = [
   { key: "photo", title: "Photo" },
   { key: "label", title: "Status" },
   { key: "confidence", title: "Confidence", digits: 2 },
+  { key: "uncertainty_m", title: "95% radius", digits: 1, unit: " m" },
   { key: "distance_from_recorded_m", title: "From recorded", digits: 1, unit: " m" },
   { key: "heading_deg", title: "Heading", digits: 0, unit: "°" },
   { key: "altitude_m", title: "Altitude", digits: 1, unit: " m" },

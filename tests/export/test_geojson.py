@@ -50,6 +50,21 @@ def test_a_prediction_has_the_promised_values():
     assert (feature["id"], feature["geometry"]) == ("prediction:a.jpg", {"type": "Point", "coordinates": [8.5, 47.4]})
 
 
+def test_the_solved_flight_is_exported():
+    record = make_record()
+    camera = replace(record.prediction.camera, roll_deg=2, uncertainty_m=4, elevation_m=510)
+    prediction = replace(record.prediction, camera=camera, uncertainty_m=1.5, through=("b.jpg", "c.jpg"))
+    info = RunInfo(settings=Settings(dem=Path("/maps/heights.tif")))
+    predicted, at_camera, *_ = (f["properties"] for f in features([replace(record, prediction=prediction)], info=info))
+    assert [predicted[key] for key in ("uncertainty_m", "placed_through", "dem")] == [
+        1.5,
+        "b.jpg, c.jpg",
+        "heights.tif",
+    ]
+    for values in (predicted, at_camera):
+        assert [values[key] for key in ("roll_deg", "camera_uncertainty_m", "elevation_m")] == [2, 4, 510]
+
+
 def test_a_gps_hint_and_synthetic_data_are_declared():
     info = RunInfo(settings=Settings(hints=Hints.POSITION), synthetic=True)
     values = features([make_record()], info=info)[0]["properties"]

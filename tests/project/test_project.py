@@ -2,6 +2,7 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,6 +112,7 @@ def test_a_mosaic_swap_sets_results_aside_and_keeps_decisions(project, records, 
         (Settings(hints=Hints.POSITION), "weights-1", 12),
         (Settings(method=Method.PAPER), "weights-1", 12),
         (Settings(), "weights-2", 12),
+        (Settings(dem=Path("/maps/heights.tif")), "weights-1", 12),
         (Settings(deep=True), "weights-1", 3),
         (Settings(device=Device.CPU), "weights-1", 0),
     ],
@@ -132,6 +134,21 @@ def test_a_search_area_keeps_only_the_positions_inside_it(project, records):
     project.set_run(Settings(), "weights-1")
     assert project.records()[1] == records[1]
     assert project.records()[7].prediction.status == Status.LOCATED
+
+
+def test_a_later_search_can_withdraw_a_position(project):
+    project.set_run(Settings(deep=True), "weights-1")
+    project.save_prediction(make_prediction(FIRST, Status.UNCERTAIN))
+    assert project.records()[0].prediction.status == Status.UNCERTAIN
+
+
+def test_the_terrain_model_is_an_input_and_is_relinked(project, site):
+    project.set_run(Settings(dem=site / "heights.tif"), "weights-1")
+    assert project.missing_files() == [site / "heights.tif"]
+    (site / "photos/heights.tif").touch()
+    assert project.relink(site / "photos") == 1
+    assert project.settings.dem == site / "photos/heights.tif"
+    assert project.settings.dem in project.info.inputs
 
 
 def test_a_search_area_may_lie_across_180():
