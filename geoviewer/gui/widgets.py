@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSlider,
+    QSplitter,
     QToolButton,
     QWidget,
 )
@@ -57,6 +58,7 @@ def button(text: str, on_click: Callable[[], object], role: str = "", icon: str 
     widget.clicked.connect(lambda: on_click())
     if icon:
         set_icon(widget, icon, "on_accent" if role == "primary" else "text")
+        widget.setText(f" {widget.text()}")
     return widget
 
 
@@ -67,8 +69,13 @@ def tool_button(action: QAction, role: str = "", *, text: bool = False) -> QTool
     widget.setDefaultAction(action)
     widget.setProperty("role", role)
     if text:
-        widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        show_text(widget)
     return widget
+
+
+def show_text(widget: QToolButton) -> None:
+    widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    widget.setIconSize(QSize(24, 18))  # Qt leaves no room between icon and text
 
 
 def slider(share: float, on_change: Callable[[float], object]) -> QSlider:
@@ -109,6 +116,16 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
     widget = QFrame()
     widget.setProperty("role", role)
     widget.setLayout(layout)
+    return widget
+
+
+def splitter(orientation: Qt.Orientation, sizes_px: Mapping[QWidget, int | None]) -> QSplitter:
+    """The part without a size takes the rest."""
+    widget = QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
+    for place, (part, size_px) in enumerate(sizes_px.items()):
+        widget.addWidget(part)
+        widget.setStretchFactor(place, size_px is None)
+    widget.setSizes([size_px or 10_000 for size_px in sizes_px.values()])
     return widget
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from geoviewer.export.style import STATUS_LABELS
 from geoviewer.export.text import printable
@@ -28,7 +28,7 @@ from geoviewer.gui.presenting import Presenting
 from geoviewer.gui.state.locating import MakeLocator, load_locator
 from geoviewer.gui.state.session import Message
 from geoviewer.gui.theme import app_icon, apply_theme
-from geoviewer.gui.widgets import column, frame, row, tool_button
+from geoviewer.gui.widgets import column, frame, row, splitter, tool_button
 from geoviewer.gui.workbench import Workbench
 
 
@@ -78,21 +78,14 @@ class MainWindow(QMainWindow):
         actions = self.commands
         for menu in actions.menus.values():
             self.menuBar().addMenu(menu)
-        across = QSplitter(Qt.Orientation.Horizontal, handleWidth=1, childrenCollapsible=False)
-        for place, panel in enumerate((self.photos, self.map, self.inspector)):
-            across.addWidget(panel)
-            across.setStretchFactor(place, panel is self.map)
-        across.setSizes([334, 634, 310])
-        down = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        down.addWidget(across)
-        down.addWidget(self.plots)
-        down.setStretchFactor(0, 1)
-        down.setSizes([400, 185])
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        panels = splitter(across, {self.photos: 334, self.map: None})
+        panels = splitter(across, {splitter(down, {panels: None, self.plots: 190}): None, self.inspector: 312})
         self.plots.hide()
         strip = row(*(tool_button(actions[name]) for name in ("previous", "replay", "next")), self.timeline, spacing=2)
         strip.setContentsMargins(6, 2, 10, 2)
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(frame(work := column(down, frame(strip, "footer"), spacing=0)))
+        self._pages.addWidget(frame(work := column(panels, frame(strip, "footer"), spacing=0)))
         work.setStretch(0, 1)
         self.setCentralWidget(frame(whole := column(self.toolbar, self.banners, self._pages, self.status, spacing=0)))
         whole.setStretch(2, 1)

@@ -9,7 +9,7 @@ from geoviewer.gui import words
 from geoviewer.gui.actions import Actions
 from geoviewer.gui.state.session import Message
 from geoviewer.gui.theme import set_icon
-from geoviewer.gui.widgets import STRETCH, ElidedLabel, button, column, frame, label, row, tool_button
+from geoviewer.gui.widgets import STRETCH, ElidedLabel, button, column, frame, label, row, show_text, tool_button
 from geoviewer.gui.workbench import Workbench
 
 _ICONS = {"info": "information-outline", "warning": "alert-outline", "error": "alert-circle-outline"}
@@ -28,7 +28,7 @@ class Toolbar(QFrame):
         actions["locate"].setIconVisibleInMenu(False)
         self.search = each["search"] = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.search.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.search.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        show_text(self.search)
         self.search.setToolTip("How to search")
         set_icon(self.search, "tune-variant")
         self.search.setMenu(menu := QMenu(self))

@@ -21,8 +21,10 @@ class MapPanel(MapView):
         super().__init__(bench)
         self.setMinimumSize(320, 240)
         self._actions = actions
-        tools = [tool_button(actions[f"tool.{name}"]) for name in _TOOLS]
-        zooms = [tool_button(actions[name]) for name in ("zoom_in", "zoom_out", "show_all", "show_selection")]
+        tools = [tool_button(actions[f"tool.{name}"], "compact") for name in _TOOLS]
+        zooms = [
+            tool_button(actions[name], "compact") for name in ("zoom_in", "zoom_out", "show_all", "show_selection")
+        ]
         self.controls = frame(
             column(*(frame(column(*group, margin=2, spacing=0), "card") for group in (tools, zooms)), spacing=6)
         )

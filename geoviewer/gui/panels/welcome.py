@@ -43,8 +43,11 @@ class Welcome(QWidget):
             label("NO FILES AT HAND?", "section"),
             row(self.demo, STRETCH),
             label("A generated town and a flight over it. Works offline.", "small"),
-            button("Download a real sample flight (12 MB)", actions["real_demo"].trigger, "link"),
-            button("Fetch a mosaic from a tile service", actions["fetch"].trigger, "link"),
+            column(
+                button("Download a real sample flight (12 MB)", actions["real_demo"].trigger, "link"),
+                button("Fetch a mosaic from a tile service", actions["fetch"].trigger, "link"),
+                spacing=0,
+            ),
             STRETCH,
         )
         self._recent = column(spacing=2)

@@ -124,16 +124,7 @@ class Locating(QObject):
         return self._loaded[1]
 
     def _list_pending(self, model_id: str) -> None:
-        store = self._session.store
-
-        def list_pending() -> tuple[int, list[Photo]]:
-            set_aside = 0
-            if store.project.info.model_id != model_id:
-                set_aside = store.project.set_run(store.project.settings, model_id)
-                store.publish()
-            return set_aside, store.project.pending()
-
-        job = Job(list_pending, lambda found: self._run(*found))
+        job = Job(lambda: self._session.store.prepare_run(model_id), lambda found: self._run(*found))
         self._job = self._session.tasks.start(self._session.store_worker, "Locating", job)
 
     def _run(self, set_aside: int, photos: list[Photo]) -> None:
@@ -146,9 +137,9 @@ class Locating(QObject):
         queue.put_first(session.current_name)
         self._left, self._done = {photo.name for photo in photos}, 0
         self._times_s.clear()
-        given = map(_without_position, queue) if session.gps_hidden else queue
+        given, earlier = map(_without_position, queue) if session.gps_hidden else queue, list(session.catalogue.records)
         job = Job(
-            lambda: self._locator(mosaic, info.settings).run(given, info.settings),
+            lambda: self._locator(mosaic, info.settings).run(given, info.settings, earlier),
             on_done=lambda _: session.store_worker.submit(Job(lambda: None, lambda _: self.finished.emit())),
             on_item=lambda item: self._take(item, info),
         )

@@ -2,12 +2,15 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from geoviewer.export import RunInfo
-from geoviewer.geo.errors import MosaicError
+from geoviewer.flight import import_flight
+from geoviewer.geo.errors import InputError, MosaicError
+from geoviewer.geo.photo import Photo
 from geoviewer.gui.state.arrival import far_warning
 from geoviewer.gui.state.catalogue import Catalogue
 from geoviewer.mosaic import Mosaic, open_mosaic
@@ -85,6 +88,24 @@ class Store:
         set_aside = self.project.set_mosaic(mosaic, synthetic=synthetic, credit=credit)
         self.mosaic = mosaic
         return set_aside
+
+    def prepare_run(self, model_id: str) -> tuple[int, list[Photo]]:
+        """Returns how many results other weights had made, and the photos to locate."""
+        project = self.project
+        new_weights = project.info.model_id != model_id
+        set_aside, pending = project.set_run(project.settings, model_id), project.pending()
+        # A file that was unreadable may be whole by now, as when a copy was still under way.
+        broken = {photo.name: photo.path for photo in pending if photo.problem and photo.path.is_file()}
+        mended = []
+        with suppress(InputError):
+            again = import_flight(list(broken.values()), known=project.photos()).photos if broken else ()
+            mended = [photo for photo in again if photo.name in broken and not photo.problem]
+        if mended:
+            project.add_photos(mended)
+            pending = project.pending()
+        if mended or new_weights:
+            self.publish()
+        return set_aside, pending
 
     def save_as(self, path: Path) -> None:
         old = self.project.path
