@@ -9,14 +9,14 @@ from rasterio.transform import Affine
 from geoviewer.demo.render import AUTUMN_AFTERNOON, M_PER_PX, SUMMER_NOON, render
 from geoviewer.demo.sample import Sample, save_mosaic
 from geoviewer.demo.survey import MARGIN_M, Shot, photograph, plan_flight, save_photo
-from geoviewer.demo.town import plan_town
+from geoviewer.demo.town import plan_depot, plan_town
 from geoviewer.geo.errors import InputError
 from geoviewer.geo.frames import LocalFrame, LonLat, Pixels
 from geoviewer.geo.homography import scale
 from geoviewer.geo.paths import cache_dir, replacing
 from geoviewer.geo.placement import Placement
 
-_VERSION = 2  # raise it when the pictures change, so that cached ones are made again
+_VERSION = 3  # raise it when the pictures change, so that cached ones are made again
 _FRAME = LocalFrame(LonLat(-31.5, 45.2))  # the town's north-west corner: in mid-ocean, to be taken for no real place
 _SCENE_TO_EN = scale(1, -1)
 _SIZES_M = 320, 2000
@@ -29,7 +29,7 @@ def synthetic_sample(
 ) -> Sample:
     """Make the sample under `folder` (the cache by default), unless it is there already.
 
-    The town is `size_m` wide and about three quarters as tall. The last of several photos is of another town.
+    The town is `size_m` wide and about three quarters as tall. The last of several photos is of another place.
     """
     if not (_SIZES_M[0] <= size_m <= _SIZES_M[1] and photo_count > 0):
         raise InputError(f"A synthetic town is {_SIZES_M[0]} to {_SIZES_M[1]} m wide and needs at least one photo.")
@@ -61,9 +61,7 @@ def _save_flight(ground: Pixels, shots: list[Shot], paths: list[Path], seed: int
         with replacing(path) as scratch:
             save_photo(photograph(ground, shot), shot, _FRAME.point(fix_en), scratch)
     if len(paths) > len(shots):
-        # Of its outskirts, as the middles of two towns are too much alike.
-        outskirts = plan_town(seed + 1000, 2 * MARGIN_M, 2 * MARGIN_M, centre=2.1 * complex(MARGIN_M, MARGIN_M))
-        elsewhere = render(outskirts, AUTUMN_AFTERNOON, seed + 1000)
+        elsewhere = render(plan_depot(seed, 2 * MARGIN_M), AUTUMN_AFTERNOON, seed + 1)
         stray = replace(shots[-1], at=complex(MARGIN_M, MARGIN_M), time_s=shots[-1].time_s + 600)
         with replacing(paths[-1]) as scratch:
             save_photo(photograph(elsewhere, stray), stray, None, scratch)

@@ -11,7 +11,7 @@ from shapely import LineString, Polygon
 
 from geoviewer.demo import plots
 from geoviewer.demo.scene import Area, Building, Cover, Line, Points, Pose, Scene
-from geoviewer.demo.shapes import CIRCLE, cut, line, parts, point, points_of, scatter, walk
+from geoviewer.demo.shapes import CIRCLE, cut, line, parts, point, points_of, polygon, scatter, walk
 
 _MAIN_ROAD_M, _STREET_M, _PAVEMENT_M = 9.0, 6.0, 1.8
 _STONE = 176, 170, 158
@@ -19,14 +19,27 @@ _OVERHANG_M = 40  # the land goes on beyond the picture
 _Plot = Callable[[random.Random, Scene, Polygon], None]
 
 
-def plan_town(seed: int, width_m: float, height_m: float, centre: complex | None = None) -> Scene:
-    centre = centre or complex(0.49 * width_m, 0.45 * height_m)
-    return _Planner(random.Random(seed), Scene(width_m, height_m), centre).plan()
+def plan_town(seed: int, width_m: float, height_m: float) -> Scene:
+    return _Planner(random.Random(seed), Scene(width_m, height_m)).plan()
+
+
+def plan_depot(seed: int, side_m: float) -> Scene:
+    """Sheds in a clearing: a place that no town resembles."""
+    rng, scene = random.Random(seed), Scene(side_m, side_m)
+    clearing = polygon(side_m * (0.5 + 0.5j + 0.27 * CIRCLE * (1 + 0.15 * np.sin(3 * np.angle(CIRCLE)))))
+    scene.ground.append(Area(points_of(shapely.box(0, 0, side_m, side_m)), Cover.UNDERGROWTH))
+    track = side_m * np.array([0.5 + 0.5j, 0.2 + 0.2j, 0.1])
+    scene.ground.append(Line(track, 6, Cover.GRAVEL))
+    plots.works(rng, scene, clearing)
+    for at in scatter(rng, shapely.box(0, 0, side_m, side_m) - clearing - line(track).buffer(7), 26):
+        scene.plant(rng, at, 2.8, 7, evergreen=0.5)
+    return scene
 
 
 class _Planner:
-    def __init__(self, rng: random.Random, scene: Scene, centre: complex) -> None:
-        self._rng, self._scene, self._centre = rng, scene, centre
+    def __init__(self, rng: random.Random, scene: Scene) -> None:
+        self._rng, self._scene = rng, scene
+        self._centre = complex(0.49 * scene.width_m, 0.45 * scene.height_m)
         self._radius_m = max(0.5 * math.sqrt(scene.width_m * scene.height_m), 260)
         self._streets: list[LineString] = []
         turn = cmath.rect(1, rng.uniform(-0.3, 0.3))
