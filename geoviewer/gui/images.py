@@ -1,5 +1,6 @@
 """Images made on a pool of threads and kept in a cache of fixed size: map tiles, thumbnails and photos."""
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -14,6 +15,7 @@ from geoviewer.geo.frames import Pixels
 from geoviewer.gui.jobs import describe
 
 Key = TypeVar("Key", bound=Hashable)
+_THREADS = min(3, max(1, (os.cpu_count() or 1) // 2))  # a core is left for the GUI thread
 
 
 def to_image(pixels: Pixels) -> QImage:
@@ -47,7 +49,7 @@ class ImageCache(QObject, Generic[Key]):
         self._wanted: OrderedDict[Key, None] = OrderedDict()
         self._in_hand: set[Key] = set()
         self._lock = threading.Lock()
-        self._pool: ThreadPoolExecutor | None = ThreadPoolExecutor(2)
+        self._pool: ThreadPoolExecutor | None = ThreadPoolExecutor(_THREADS)
         self._made.connect(self._accept, Qt.ConnectionType.QueuedConnection)
 
     @property

@@ -1,16 +1,20 @@
 """Light and dark looks: the colours, the style sheet and the icons."""
 
+import json
 import sys
 import tomllib
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QPalette
+from PySide6.QtGui import QAction, QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from geoviewer.geo.paths import RESOURCES
 
+_ICON_PX = 40
 _Role = QPalette.ColorRole
 _ROLES = {
     "window": (_Role.Window,),
@@ -35,9 +39,22 @@ def app_icon() -> QIcon:
     return QIcon(str(RESOURCES / "icons" / "geoviewer.svg"))
 
 
+@cache
+def _icon_font() -> tuple[QFont, dict[str, str]]:
+    """QtAwesome's own copy. Importing that package would add a quarter of a second to the start."""
+    spec = find_spec("qtawesome")
+    assert spec and spec.origin
+    fonts = Path(spec.origin).with_name("fonts")
+    added = QFontDatabase.addApplicationFont(str(next(fonts.glob("materialdesignicons6*.ttf"))))
+    font = QFont(QFontDatabase.applicationFontFamilies(added))
+    font.setPixelSize(_ICON_PX * 9 // 10)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font, json.loads(next(fonts.glob("materialdesignicons6*.json")).read_bytes())
+
+
 def icon(name: str, tint: str | QColor = "text") -> QIcon:
-    """A Material Design icon. It is made of pixmaps, so painting it does not wait for Python."""
-    result = QIcon()
+    """A Material Design icon."""
+    result, (font, codes) = QIcon(), _icon_font()
     ink = colour(tint) if isinstance(tint, str) else tint
     faded = colour("muted")
     faded.setAlpha(120)
@@ -46,7 +63,13 @@ def icon(name: str, tint: str | QColor = "text") -> QIcon:
         (QIcon.Mode.Normal, QIcon.State.On, colour("accent") if tint == "text" else ink),
         (QIcon.Mode.Disabled, QIcon.State.Off, faded),
     ):
-        result.addPixmap(qtawesome.icon(f"mdi6.{name}", color=shade).pixmap(40, 40), mode, state)
+        pixmap = QPixmap(_ICON_PX, _ICON_PX)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            painter.setFont(font)
+            painter.setPen(shade)
+            painter.drawText(pixmap.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(codes[name], 16)))
+        result.addPixmap(pixmap, mode, state)
     return result
 
 

@@ -154,8 +154,9 @@ class Segments(QFrame):
 class Facts(QWidget):
     """Names beside values that can be selected and copied."""
 
-    def __init__(self) -> None:
+    def __init__(self, names_px: int = 0) -> None:
         super().__init__()
+        self._names_px = names_px
         self.shown: dict[str, str] = {}
         self._form = QFormLayout(self, horizontalSpacing=10, verticalSpacing=4)
         self._form.setContentsMargins(0, 0, 0, 0)
@@ -168,6 +169,7 @@ class Facts(QWidget):
             name, value = label(role="muted"), label()
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             value.setMinimumWidth(1)
+            name.setMinimumWidth(self._names_px)
             self._form.addRow(name, value)
             self._rows.append((name, value))
         for place, (labels, texts) in enumerate(zip_longest(self._rows, self.shown.items())):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QGridLayout, QMainWindow, QStackedWidget
 
 from geoviewer.export.style import STATUS_LABELS
 from geoviewer.export.text import printable
@@ -80,14 +80,19 @@ class MainWindow(QMainWindow):
             self.menuBar().addMenu(menu)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         panels = splitter(across, {self.photos: 334, self.map: None})
-        panels = splitter(across, {splitter(down, {panels: None, self.plots: 190}): None, self.inspector: 312})
+        panels = splitter(across, {splitter(down, {panels: None, self.plots: 200}): None, self.inspector: 312})
         self.plots.hide()
         strip = row(*(tool_button(actions[name]) for name in ("previous", "replay", "next")), self.timeline, spacing=2)
         strip.setContentsMargins(6, 2, 10, 2)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(frame(work := column(panels, frame(strip, "footer"), spacing=0)))
         work.setStretch(0, 1)
-        self.setCentralWidget(frame(whole := column(self.toolbar, self.banners, self._pages, self.status, spacing=0)))
+        stage = QGridLayout()
+        stage.addWidget(self._pages, 0, 0, 2, 1)
+        stage.addWidget(self.banners.toasts, 0, 0, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom)
+        stage.setRowStretch(0, 1)
+        stage.setRowMinimumHeight(1, 76)
+        self.setCentralWidget(frame(whole := column(self.toolbar, self.banners, stage, self.status, spacing=0)))
         whole.setStretch(2, 1)
         self.setMinimumSize(1080, 600)
         geometry = self.preferences.value("geometry")

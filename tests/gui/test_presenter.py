@@ -43,7 +43,7 @@ def test_hide_gps_locate_reveal(loaded, script, site):
     assert not any(photo.recorded.position for photo in script.seen)
     assert (user.badges, user.session.info.gps_hint) == (["GPS hidden"], False)
     assert user.window.photos.table.model().index(0, 2).data() == "–"
-    assert user.inspector.facts.shown["Recorded camera"] == "Hidden"
+    assert user.inspector.details.shown["Recorded camera"] == "Hidden"
     assert "From recorded" not in user.inspector.facts.shown
     user.press("G")
     assert user.told("reveal").startswith("Without GPS, 9 of 12 photos were located, a median of ")

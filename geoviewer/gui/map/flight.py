@@ -104,7 +104,8 @@ class FlightLayer(QObject):
         self._session, self._worker = session, session.add_worker()
         self._picture: tuple[Shapes, Viewport, QImage] | None = None
         self._wanted = Viewport(), 1.0
-        self._repaint = Throttle(self, 60, self._start)
+        # Painting waits for the map to rest, so as not to slow its frames, but not for ever.
+        self._repaint, self._overdue = Throttle(self, 60, self._start), Throttle(self, 700, self._start)
         session.mosaic_changed.connect(self._forget)
         session.project_changed.connect(self._forget)
 
@@ -116,8 +117,9 @@ class FlightLayer(QObject):
             return
         wide = replace(view, width_px=view.width_px + 2 * _MARGIN_PX, height_px=view.height_px + 2 * _MARGIN_PX)
         if not self._picture or self._picture[0] is not self.shapes or self._picture[1] != wide:
-            self._wanted = wide, painter.device().devicePixelRatioF()
-            self._repaint.request()
+            moved, self._wanted = wide != self._wanted[0], (wide, painter.device().devicePixelRatioF())
+            self._overdue.request()
+            self._repaint.start() if moved else self._repaint.request()
         if self._picture and self._picture[1].m_per_px < 8 * view.m_per_px:
             west, south, east, north = self._picture[1].bounds
             corners = view.to_px([(west, north), (east, south)]).round(3).tolist()
@@ -129,6 +131,8 @@ class FlightLayer(QObject):
 
     def _start(self) -> None:
         shapes, (view, density) = self.shapes, self._wanted
+        self._overdue.stop()
+        self._repaint.stop()
         if shapes and not self._worker.jobs:  # else its end asks again
             self._worker.submit(Job(lambda: (shapes, view, _picture_of(shapes, view, density)), self._accept))
 

@@ -8,8 +8,9 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage, QPainter
 
+from geoviewer.export.shapes import map_point
 from geoviewer.export.style import CORRECTED_COLOUR, SQUARE_COLOUR, heat_colours
-from geoviewer.geo.frames import Floats, Grid, LocalFrame, Pixels
+from geoviewer.geo.frames import Floats, Grid, LocalFrame, Pixels, distance_m
 from geoviewer.geo.homography import scale, through
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.placement import CENTRE_UV, Placement
@@ -118,7 +119,7 @@ class Focus(QObject):
             self._paint_outlines(painter, view, record, size)
 
     def _paint_outlines(self, painter: QPainter, view: Viewport, record: Record, size: float) -> None:
-        """As predicted and as corrected, each with its top edge in bold and a cross at its centre."""
+        """As predicted and as corrected, each with its top edge in bold."""
         corrected = self.draft or record.review.corrected
         for placement, colour in ((record.prediction.placement, WHITE), (corrected, CORRECTED_COLOUR)):
             if placement:
@@ -127,7 +128,10 @@ class Focus(QObject):
                 draw_path(painter, px, colour, 1.5 * size)
                 if placement.shows_ground((0, 0)) and placement.shows_ground((1, 0)):
                     draw_path(painter, px[:2], colour, 3.5 * size, closed=False)
-                draw_markers(painter, view.to_px(through(matrix, CENTRE_UV)), colour, "+", 5 * size)
+                # The marker is the camera's. The centre gets its own where the two can be told apart.
+                marked = map_point(record)
+                if not marked or distance_m(marked, placement.centre) > 12 * size * view.m_per_px:
+                    draw_markers(painter, view.to_px(through(matrix, CENTRE_UV)), colour, "+", 4.5 * size)
 
     def _ask_similarity(self) -> None:
         record, frame = self._session.current, self._session.frame

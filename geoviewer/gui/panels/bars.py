@@ -48,13 +48,14 @@ class Toolbar(QFrame):
 
 
 class Banners(QWidget):
-    """Messages that block nothing, one for each topic."""
+    """Messages that block nothing, one for each topic. Fleeting ones go in `toasts`, which floats over the panels."""
 
     def __init__(self) -> None:
         super().__init__()
         self.messages: dict[str, Message] = {}
         self._banners: dict[str, QFrame] = {}
-        self._layout = column(spacing=0)
+        self._layout, self._toast_layout = column(spacing=0), column()
+        self.toasts = frame(self._toast_layout)
         self.setLayout(self._layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
 
@@ -78,9 +79,11 @@ class Banners(QWidget):
         )
         layout.setStretchFactor(text, 1)
         self.messages[message.topic] = message
-        self._banners[message.topic] = banner = frame(layout, message.level)
-        self._layout.addWidget(banner)
+        self._banners[message.topic] = banner = frame(layout, "toast" if message.fleeting else message.level)
+        (self._toast_layout if message.fleeting else self._layout).addWidget(banner)
         if message.fleeting:
+            text.setFixedWidth(min(text.fontMetrics().horizontalAdvance(text.text()) + 8, 420))
+            text.setFixedHeight(text.heightForWidth(text.width()) + 8)
             QTimer.singleShot(_FLEETING_MS, banner, close.click)
 
     def dismiss(self, topic: str) -> None:

@@ -74,11 +74,12 @@ class Inspector(QStackedWidget):
         self.title, self.status, self._dot = ElidedLabel("title"), ElidedLabel(), label()
         self.reason = label(role="note", wrap=True)
         self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.compare, self.facts = Compare(bench, main_map), Facts()
+        self._dot.setFixedWidth(10)
+        self.compare, self.facts, self.details = Compare(bench, main_map), Facts(104), Facts(104)
         self.tiles, self.rivals = Places(bench, main_map, Layer.TOP_TILES), Places(bench, main_map, Layer.RIVALS)
         self._dots = {status: icon("circle", QColor(tint)) for status, tint in STATUS_COLOURS.items()}
         heading = column(self.title, row(self._dot, self.status, spacing=5), spacing=2)
-        evidence = self.facts, self.tiles.heading, self.tiles, self.rivals.heading, self.rivals
+        evidence = self.facts, self.tiles.heading, self.tiles, self.rivals.heading, self.rivals, self.details
         body = column(heading, self.reason, self.compare, *evidence, STRETCH, margin=10)
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -100,7 +101,7 @@ class Inspector(QStackedWidget):
         bench.session.changed.connect(self._refresh)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.compare.setFixedHeight(min(round(0.66 * self.width()), self.height() // 2) + 56)
+        self.compare.setFixedHeight(min(round(0.8 * self.width()), self.height() // 3) + 52)
 
     def _refresh(self) -> None:
         session, record = self._session, self._session.current
@@ -120,7 +121,8 @@ class Inspector(QStackedWidget):
         reason = prediction.reason or record.photo.problem or ""
         self.reason.setText(printable(reason))
         self.reason.setVisible(bool(self.reason.text()))
-        self.facts.show_facts([fact for fact in _facts(record, session.gps_hidden) if fact[1] != words.UNKNOWN])
+        for widget, facts in ((self.facts, _facts), (self.details, _details)):
+            widget.show_facts(fact for fact in facts(record, session.gps_hidden) if fact[1] != words.UNKNOWN)
         self.tiles.show_places(
             [(tile_outline_en(tile, local), f"{tile.similarity:.2f}") for tile in prediction.shortlist]
         )
@@ -131,19 +133,16 @@ class Inspector(QStackedWidget):
 
 def _facts(record: Record, gps_hidden: bool) -> Iterator[tuple[str, str]]:
     recorded, prediction, review = record.photo.recorded, record.prediction, record.review
-    placement, camera, square = prediction.placement, prediction.camera, prediction.square
+    placement, square = prediction.placement, prediction.square
     yield "Review", (review.verdict or words.UNKNOWN).capitalize()
     if review.corrected:
         yield "Corrected centre", words.position(review.corrected.centre)
-        yield "Corrected heading", words.angle(review.corrected.heading_deg)
     yield "Photo's centre", words.position(placement.centre if placement else None)
-    yield "Camera", words.position(camera.position if camera else None)
-    if recorded.position and gps_hidden:
-        yield "Recorded camera", "Hidden"
-    elif recorded.position:
-        yield "Recorded camera", words.position(recorded.position)
-        if placement:
-            yield "From recorded", words.length(record.distance_from_recorded_m) + " (of the centre)" * (not camera)
+    if (gap_m := record.distance_from_recorded_m) is not None and not gps_hidden:
+        yield (
+            "From recorded",
+            f"{words.length(gap_m)}, {'camera to camera' if prediction.camera else 'centre to camera'}",
+        )
     yield (
         "Heading",
         _against(words.angle(placement.heading_deg if placement else None), words.angle(recorded.heading_deg)),
@@ -151,7 +150,15 @@ def _facts(record: Record, gps_hidden: bool) -> Iterator[tuple[str, str]]:
     yield "Altitude", _against(words.length(prediction.altitude_m), words.length(recorded.rel_alt_m))
     yield "Altitude by SQP", words.length(square.altitude_m if square else None)
     if placement and prediction.altitude_m is None and recorded.hfov_deg is None:
-        yield "No altitude", "Set the camera (File menu)"
+        yield "For an altitude", "File › Set the camera"
+
+
+def _details(record: Record, gps_hidden: bool) -> Iterator[tuple[str, str]]:
+    prediction, corrected, position = record.prediction, record.review.corrected, record.photo.recorded.position
+    placement, camera = prediction.placement, prediction.camera
+    yield "Camera", words.position(camera.position if camera else None)
+    yield "Recorded camera", "Hidden" if position and gps_hidden else words.position(position)
+    yield "Corrected heading", words.angle(corrected.heading_deg if corrected else None)
     yield "Tilt", words.angle(abs(camera.pitch_deg + 90) if camera else None)
     if prediction.ground_m_per_px:
         yield "Ground pixel", f"{100 * prediction.ground_m_per_px:.1f} cm"

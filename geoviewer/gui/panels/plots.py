@@ -43,10 +43,17 @@ def draw_plots(records: Sequence[Record], theme: Theme, size_px: tuple[int, int]
     all_points, pitch = [], width / len(PLOTS)
     for place, plot in enumerate(PLOTS.values()):
         # Fixed margins, as a layout engine would draw everything twice.
-        axes = figure.add_axes(((place * pitch + 56) / width, 40 / height, (pitch - 68) / width, 1 - 66 / height))
+        axes = figure.add_axes(((place * pitch + 46) / width, 38 / height, (pitch - 56) / width, 1 - 84 / height))
         all_points.append(plot(axes, records, theme))
+        # The panel is too low for a label up the side.
+        figure.text((place * pitch + 12) / width, 1 - 37 / height, axes.get_ylabel(), color=theme.muted, fontsize=8)
+        axes.set_ylabel("")
+        axes.xaxis.label.set_fontsize(8)
     add_legend(axes, theme)
-    figures = "     ".join(f"{name}: {value}" for name, value in distance_facts(summarise(records)))
+    if legend := axes.get_legend():
+        legend.set_bbox_to_anchor((1 - 6 / width, 1 - 22 / height), figure.transFigure)
+    facts = list(distance_facts(summarise(records)))
+    figures = "    ".join(f"{name} {value}" for name, value in facts[:2] + facts[-2:-1])
     figure.text(12 / width, 1 - 17 / height, figures, color=theme.text, fontsize=8)
     canvas.draw()
     image = to_image(np.asarray(canvas.buffer_rgba())[..., :3])

@@ -31,21 +31,24 @@ class Timeline(QWidget):
         bars = min(count, max(1, width // 4))
         bar_of, confidence = np.arange(count) * bars // count, np.nan_to_num(catalogue.confidence)
         rows = np.argsort(2 * bar_of + confidence, kind="stable")[np.searchsorted(bar_of, np.arange(bars))]
-        pitch, tall = width / bars, (4 + (height - 12) * confidence[rows]).tolist()
-        gap = min(3.0, pitch / 4)
+        pitch, tall = width / bars, (3 + (height - 14) * confidence[rows]).tolist()
+        wide = min(0.75 * pitch, 9)
         colours = [
             colour("border") if status == Status.PENDING else QColor(STATUS_COLOURS[status]) for status in STATUSES
         ]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
             current = catalogue.rows.get(self._session.current_name or "")
+            painter.fillRect(QRectF(0, height - 4, width, 1), colour("border"))
             if current is not None:
-                painter.fillRect(QRectF(bar_of[current] * pitch - gap / 2, 0, pitch + gap, height), colour("accent"))
+                middle = (bar_of[current] + 0.5) * pitch
+                painter.fillRect(QRectF(0, height - 4.5, middle, 2), colour("accent"))
+                painter.setBrush(colour("selected"))
+                painter.setPen(colour("accent"))
+                painter.drawRoundedRect(QRectF(middle - wide / 2 - 4, 0.5, wide + 8, height - 1), 4, 4)
             for bar, status in enumerate(catalogue.status[rows].tolist()):
-                painter.fillRect(
-                    QRectF(bar * pitch + gap / 2, height - 4 - tall[bar], pitch - gap, tall[bar]), colours[status]
-                )
+                box = QRectF((bar + 0.5) * pitch - wide / 2, height - 6 - tall[bar], wide, tall[bar])
+                painter.fillRect(box, colours[status])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         catalogue = self._session.catalogue
