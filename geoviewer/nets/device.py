@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
+from torch import nn
 
 from geoviewer.geo.errors import ModelError
 from geoviewer.geo.settings import Device
@@ -47,6 +48,10 @@ class Processor:
         """A CPU is fastest while a batch stays in its caches."""
         return 400_000 if self.kind == "cpu" else 16_000_000
 
+    def place(self, net: nn.Module) -> nn.Module:
+        placed: nn.Module = net.to(self.kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return placed
+
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.kind if self.half else "cpu", self.half, enabled=self.half is not None)
 
@@ -56,5 +61,6 @@ def _is_present(kind: Device) -> bool:
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
-    # MPS, cuDNN and cuBLAS raise plain RuntimeErrors.
-    return isinstance(error, torch.OutOfMemoryError) or any(s in str(error) for s in ("out of memory", "ALLOC_FAILED"))
+    # MPS, cuDNN, cuBLAS and the CPU's allocator raise plain RuntimeErrors.
+    signs = "out of memory", "ALLOC_FAILED", "DefaultCPUAllocator"
+    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)

@@ -99,7 +99,7 @@ def measure_ranges(net: nn.Module, exercise: Callable[[], object]) -> dict[str, 
 
 
 def quantise(net: nn.Module, ranges: dict[str, Tensor]) -> None:
-    """Swap in the 8-bit layers. Batch norms must have been folded."""
+    """Swap in 8-bit layers for those that `ranges` names. Their batch norms must have been folded."""
     codes = {net.get_submodule(name): [_Code.spanning(side) for side in both] for name, both in ranges.items()}
     for trunk in [part for part in net.modules() if isinstance(part, Trunk)]:
         _quantise_trunk(trunk, {layer: made for layer, (_, made) in codes.items()})
@@ -112,16 +112,25 @@ def quantise(net: nn.Module, ranges: dict[str, Tensor]) -> None:
 
 def _quantise_trunk(trunk: Trunk, made: dict[nn.Module, _Code]) -> None:
     """Bytes pass from layer to layer, from the pixels on."""
+    if trunk.entry not in made:
+        return
     given = made[trunk.entry]
     trunk.add_module("entry", Int8Conv(trunk.entry, _Code(1 / PIXEL_DEVIATION, PIXEL_MEAN), given))
     for block in trunk.blocks:
         assert isinstance(block, Residual)
         first, second, skip = block.first, block.second, block.skip
+        if first not in made:  # the rest is being trained, and takes real numbers
+            block.register_forward_pre_hook(partial(_decode, given))
+            break
         if isinstance(skip, Conv):
             block.add_module("skip", Int8Conv(skip, given, made[skip]))
         block.add_module("first", Int8Conv(first, given, made[first]))
         block.add_module("second", Int8Conv(second, made[first], made[second], made.get(skip, given)))
         given = made[second]
+
+
+def _decode(code: _Code, _block: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0].float().mul_(code.step)
 
 
 @cache

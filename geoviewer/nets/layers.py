@@ -3,6 +3,8 @@
 They are plain torch, because importing timm takes as long as importing torch and would delay every first result.
 """
 
+from collections import OrderedDict
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -87,8 +89,8 @@ def _pool(features: Tensor) -> Tensor:
     return features
 
 
-def mlp(dim: int, ratio: int = 4) -> nn.Module:
-    return nn.Sequential(nn.Linear(dim, dim * ratio), nn.GELU(), nn.Linear(dim * ratio, dim))
+def mlp(dim: int, hidden: int) -> nn.Module:
+    return nn.Sequential(OrderedDict(fc1=nn.Linear(dim, hidden), gelu=nn.GELU(), fc2=nn.Linear(hidden, dim)))
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, heads: int) -> Tensor:

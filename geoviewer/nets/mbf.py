@@ -1,70 +1,153 @@
-"""Compact MBF: a hybrid ViT with a status token, triplet bilinear pooling and two square rings."""
+"""MBF: a hybrid ViT with a status token, triplet bilinear pooling and two square rings. Here, its compact preset."""
+
+import math
+from abc import ABC, abstractmethod
+from itertools import combinations
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from geoviewer.nets.layers import Conv, Trunk, attend, mlp
+from geoviewer.nets.layers import Trunk, attend, mlp
+from geoviewer.nets.status import SATELLITE_STATUS as SATELLITE_STATUS
+from geoviewer.nets.status import SENTENCES
+from geoviewer.nets.status import drone_status as drone_status
 
-SIDE_PX, SIDE_TOKENS, DESCRIPTOR_SIZE = 192, 12, 512
-SATELLITE_STATUS = 41
-_DIM = 256
-
-
-def drone_status(altitude_m: float | None) -> int:
-    """The row of the status table: 0 for an unknown height, n for 10n metres."""
-    return 0 if altitude_m is None else min(max(round(altitude_m / 10), 1), SATELLITE_STATUS - 1)
+TOKEN_PX = 16
+SIDE_PX, SIDE_TOKENS, DESCRIPTOR_SIZE = 192, 12, 2048  # of the compact preset
+_BERT_DIM = 768
 
 
 class Block(nn.Module):
-    """A pre-norm transformer block with layer scale."""
+    """A pre-norm transformer block."""
 
-    def __init__(self) -> None:
+    def __init__(self, dim: int, heads: int, widening: int) -> None:
         super().__init__()
-        self.norm1, self.norm2 = nn.LayerNorm(_DIM), nn.LayerNorm(_DIM)
-        self.qkv, self.proj, self.mlp = nn.Linear(_DIM, 3 * _DIM), nn.Linear(_DIM, _DIM), mlp(_DIM)
-        self.scale1, self.scale2 = (nn.Parameter(torch.full((_DIM,), 0.1)) for _ in range(2))
+        self.heads, self.mlp = heads, mlp(dim, dim * widening)
+        self.norm1, self.norm2 = nn.LayerNorm(dim, 1e-6), nn.LayerNorm(dim, 1e-6)
+        self.qkv, self.proj = nn.Linear(dim, 3 * dim), nn.Linear(dim, dim)
 
     def forward(self, tokens: Tensor) -> Tensor:
         queries, keys, values = self.qkv(self.norm1(tokens)).chunk(3, 2)
-        tokens = tokens.addcmul(self.scale1, self.proj(attend(queries, keys, values, heads=4)))
-        return tokens.addcmul(self.scale2, self.mlp(self.norm2(tokens)))
+        tokens = tokens + self.proj(attend(queries, keys, values, self.heads))
+        result: Tensor = tokens + self.mlp(self.norm2(tokens))
+        return result
 
 
-class MBF(nn.Module):
-    status_table: Tensor  # the mean BERT vector of each status sentence
+class MBF(nn.Module, ABC):
+    """What both presets share. The CNN's map and two of the transformer's feed four heads."""
 
-    def __init__(self) -> None:
+    side_px: int
+    shares_stem: bool  # whether the patches of a large image can be cut into tiles
+    status_table: Tensor
+    heads: nn.ModuleList  # for the global token, the bilinear pools, the centre and the ring
+
+    def __init__(self, dim: int, blocks: list[Block], back: nn.Module) -> None:
         super().__init__()
-        self.trunk, self.patch = Trunk(), nn.Linear(256, _DIM)
-        self.cls = nn.Parameter(torch.zeros(1, 1, _DIM))
-        self.position = nn.Parameter(torch.randn(1, SIDE_TOKENS**2, _DIM) * 0.02)
-        self.register_buffer("status_table", torch.zeros(SATELLITE_STATUS + 1, 768))
-        self.status = nn.Sequential(nn.LayerNorm(768), nn.Linear(768, _DIM))
-        self.blocks, self.extra = nn.Sequential(*(Block() for _ in range(4))), Block()
-        self.norms = nn.ModuleList(nn.LayerNorm(_DIM) for _ in range(3))
-        self.bilinear = Conv(_DIM, 512, size=1)
-        self.heads = nn.ModuleList(
-            nn.Sequential(nn.BatchNorm1d(size), nn.Linear(size, 128)) for size in (_DIM, 1536, _DIM, _DIM)
-        )
+        self.register_buffer("status_table", torch.zeros(len(SENTENCES), _BERT_DIM))
+        self.position = nn.Parameter(torch.randn(1, (self.side_px // TOKEN_PX) ** 2 + 1, dim) * 0.02)
+        self.blocks, self.last, self.extra = nn.Sequential(*blocks[:-2]), blocks[-2], blocks[-1]
+        self.norm, self.back = nn.LayerNorm(dim, 1e-6), back
 
     def forward(self, image: Tensor, status: Tensor) -> Tensor:
-        """[B,3,192,192] and status rows [B] to unit descriptors [B,512]."""
+        """RGB [B,3,S,S] from 0 to 255 and status rows [B] to unit descriptors [B,2048]."""
         return self.describe(self.patches(image), status)
 
+    @abstractmethod
     def patches(self, image: Tensor) -> Tensor:
-        """Tokens [B,H/16,W/16,C] of an image of any size, so that overlapping tiles can share them."""
-        tokens: Tensor = self.patch(self.trunk(image, (16,))[0].permute(0, 2, 3, 1))
-        return tokens
+        """The CNN's map [B,H/16,W/16,C]."""
 
     def describe(self, patches: Tensor, status: Tensor) -> Tensor:
-        local, status_token = patches.flatten(1, 2), self.status(self.status_table[status])[:, None]
-        tokens = self.blocks(torch.cat([self.cls.expand(len(local), -1, -1), local + self.position, status_token], 1))
-        levels = (local, tokens[:, 1:-1], self.extra(tokens)[:, 1:-1])
-        maps = [norm(level).unflatten(1, (SIDE_TOKENS, -1)) for norm, level in zip(self.norms, levels, strict=True)]
-        a, b, c = self.bilinear(torch.cat(maps).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).float().chunk(3)
-        pooled = [F.normalize(((x * y).mean((1, 2)) + 1e-5).sqrt()) for x, y in ((a, b), (a, c), (b, c))]
-        centre = maps[1][:, 3:9, 3:9].sum((1, 2))
-        ring = maps[1].sum((1, 2)) - centre
-        parts = (self.norms[1](tokens[:, 0]), torch.cat(pooled, 1), centre / 36, ring / 108)
-        return F.normalize(torch.cat([head(part) for head, part in zip(self.heads, parts, strict=True)], 1).float())
+        return self.join(self.parts(patches, status))
+
+    def join(self, parts: list[Tensor]) -> Tensor:
+        return F.normalize(torch.cat(parts, 1).float())
+
+    def parts(self, patches: Tensor, status: Tensor) -> list[Tensor]:
+        """The four heads' embeddings."""
+        token, maps = self._maps(patches, status)
+        side = patches.shape[1]
+        middle = torch.zeros(side, side, dtype=torch.bool, device=patches.device)
+        middle[side // 4 : -side // 4, side // 4 : -side // 4] = True
+        rings = [self._pool_ring(maps[1], cells.flatten()) for cells in (middle, ~middle)]
+        pools = [self._pool_pair(first, second) for first, second in combinations(self._project(maps), 2)]
+        return [head(part) for head, part in zip(self.heads, (token, torch.cat(pools, 1), *rings), strict=True)]
+
+    def activation(self, patches: Tensor, status: Tensor) -> Tensor:
+        """How strongly each cell [B,n,n] feeds the bilinear pools."""
+        lengths = [level.norm(dim=2) for level in self._project(self._maps(patches, status)[1])]
+        return torch.stack([a * b for a, b in combinations(lengths, 2)]).sum(0).view(patches.shape[:3])
+
+    def _maps(self, patches: Tensor, status: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """The global token, and the three maps [B,n*n,C]. The extra block runs beside the last one."""
+        local = patches.flatten(1, 2)
+        shared = self.blocks(self._tokens(local, self.status_table[status][:, None]) + self.position)
+        last, extra = self.norm(self.last(shared)), self.extra(shared)
+        return last[:, 0], [local, self.back(last[:, 1:]), self.back(extra[:, 1:])]
+
+    @abstractmethod
+    def _tokens(self, local: Tensor, status: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def _project(self, maps: list[Tensor]) -> list[Tensor]: ...
+
+    @abstractmethod
+    def _pool_pair(self, first: Tensor, second: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def _pool_ring(self, tokens: Tensor, cells: Tensor) -> Tensor: ...
+
+
+class CompactMBF(MBF):
+    """A light head on the aligner's trunk.
+
+    Its pools are true outer products of narrow projections, which give a long descriptor for few weights.
+    """
+
+    side_px, shares_stem = SIDE_PX, True
+    _CNN_DIM, _DIM = 256, 64
+    _FACTORS = (50, 16, 16)  # their three products and three heads of _DIM make the descriptor's 2048
+
+    def __init__(self) -> None:
+        super().__init__(self._DIM, [Block(self._DIM, 1, 2) for _ in range(2)], nn.Identity())
+        self.trunk, self.level = Trunk(), nn.BatchNorm1d(self._CNN_DIM)
+        self.embed = nn.Linear(self._CNN_DIM, self._DIM)
+        self.status = nn.Sequential(nn.LayerNorm(_BERT_DIM), nn.Linear(_BERT_DIM, self._DIM))
+        self.factors = nn.ModuleList(map(nn.Linear, (self._CNN_DIM, self._DIM, self._DIM), self._FACTORS))
+        token, centre, ring = (_Balance(self._DIM, 0.7) for _ in range(3))
+        self.heads = nn.ModuleList([token, _Balance(DESCRIPTOR_SIZE - 3 * self._DIM, 1), centre, ring])
+        # Smooth from the start, so that the pools can tell roughly where in the tile a thing is.
+        axis = (torch.arange(SIDE_TOKENS) + 0.5) * math.pi / SIDE_TOKENS
+        waves = torch.stack([torch.ones(SIDE_TOKENS), axis.cos(), (2 * axis).cos()], 1)
+        self.position.data[0, 1:] = torch.kron(waves, waves)[:, 1:] @ torch.randn(8, self._DIM) * 0.15
+
+    def patches(self, image: Tensor) -> Tensor:
+        return self.levelled(self.features(image))
+
+    def features(self, image: Tensor) -> Tensor:
+        features: Tensor = self.trunk(image, (16,))[0].permute(0, 2, 3, 1)
+        return features
+
+    def levelled(self, features: Tensor) -> Tensor:
+        patches: Tensor = self.level(features.flatten(0, 2)).view_as(features)
+        return patches
+
+    def _tokens(self, local: Tensor, status: Tensor) -> Tensor:
+        return torch.cat([self.status(status), self.embed(local)], 1)  # the status token is also the global one
+
+    def _project(self, maps: list[Tensor]) -> list[Tensor]:
+        return [factor(level) for factor, level in zip(self.factors, maps, strict=True)]
+
+    def _pool_pair(self, first: Tensor, second: Tensor) -> Tensor:
+        return F.normalize((first.mT @ second).flatten(1).float())
+
+    def _pool_ring(self, tokens: Tensor, cells: Tensor) -> Tensor:
+        return (cells / cells.sum()) @ tokens
+
+
+class _Balance(nn.BatchNorm1d):
+    """Centres each value, so that what all ground has in common counts for nothing, and learns its weight."""
+
+    def __init__(self, size: int, weight: float) -> None:
+        super().__init__(size, eps=1e-8, momentum=0.3)
+        nn.init.constant_(self.weight, weight)

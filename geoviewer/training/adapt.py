@@ -1,0 +1,22 @@
+"""Adapt a model to one mosaic."""
+
+from collections.abc import Generator
+from itertools import count
+
+from geoviewer.geo.settings import Notice, Progress, Settings
+from geoviewer.mosaic import Mosaic
+from geoviewer.nets.catalogue import user_folder
+from geoviewer.nets.manifest import Net
+from geoviewer.training.loop import training
+from geoviewer.training.plan import Outcome, Plan
+
+
+def adapting(mosaic: Mosaic, settings: Settings, minutes: float = 3) -> Generator[Progress | Notice, None, Outcome]:
+    """Teach MBF this mosaic's ground, and keep the result as a new model only if it does better on held-out blocks.
+
+    The other two networks stay as they are: confidence is calibrated on them, and one date cannot teach them change.
+    """
+    stem = "".join(letter if letter.isalnum() else "-" for letter in mosaic.name)[:60]
+    output = next(folder for n in count(1) if not (folder := user_folder() / f"adapted-{stem}-{n}").exists())
+    plan = Plan(Net.MBF, output, settings.model, minutes=minutes, device=settings.device)
+    return training(plan, mosaic, checkpoints=False)
