@@ -28,7 +28,7 @@ from geoviewer.nets.status import SATELLITE_STATUS, drone_status
 from geoviewer.training import metrics
 from geoviewer.training.position_sets import REACH, WINDOW_PX, WINDOW_SIDES_M
 
-TILE_SIDES_M = (64, 128, 256)
+TILES_M = (64, 128, 256)
 BLIND_TURNS_DEG = range(0, 360, 30)
 
 
@@ -51,11 +51,10 @@ class Site:
 def retrieval(site: Site, networks: Networks) -> dict[str, float]:
     """Tiles of three sizes at half overlap. A right one holds the recorded position."""
     west_m, south_m, east_m, north_m = site.mosaic.bounds
-    tiles = np.array([
-        (east, north, side)
-        for side in TILE_SIDES_M
-        for east, north in product(np.arange(west_m + side / 4, east_m, side / 2), np.arange(north_m - side / 4, south_m, -side / 2))
-    ])  # fmt: skip
+    steps = (
+        (np.arange(west_m + n / 4, east_m, n / 2), np.arange(north_m - n / 4, south_m, -n / 2), [n]) for n in TILES_M
+    )
+    tiles = np.array([tile for axes in steps for tile in product(*axes)])
 
     def describe(images: list[Pixels], status: int) -> torch.Tensor:
         return networks.descriptors(networks.patches(images), status)
@@ -90,6 +89,18 @@ def positioning(site: Site, networks: Networks) -> dict[str, float]:
     return {"RDS": 100 * metrics.rds(misses)} | {f"MA@{m}": 100 * metrics.ma_at(errors_m, m) for m in (3, 5, 20)}
 
 
+def presence(site: Site, networks: Networks) -> dict[str, float]:
+    """How often MH-FPI says that a photo is in a window of 250 m: its own, and that of the farthest other photo."""
+    said = []
+    for photo in (photo for photo in site.photos if photo.name in site.centres_en):
+        own = site.centres_en[photo.name]
+        far = max(site.centres_en.values(), key=lambda other: np.abs(other - own).max())
+        probes, keys = networks.encode_photos([site.north_up(photo.name, photo.recorded.heading_deg, PHOTO_PX)])
+        logits = networks.heat([site.window(centre, 250, WINDOW_PX) for centre in (own, far)], probes, keys[0])
+        said.append(logits.flatten(1).logsumexp(1) > 0)
+    return dict(zip(("own", "far"), (100 * torch.stack(said).float().mean(0)).tolist(), strict=True))
+
+
 def speed(networks: Networks) -> dict[str, float]:
     """Milliseconds of CPU time for one tile, and for one photo in one window."""
 
@@ -114,7 +125,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sites", type=Path, nargs="+")
     parser.add_argument("--model", action="append")
-    parser.add_argument("--only", choices=["retrieval", "positioning"])
+    parser.add_argument("--only", nargs="+", default=["retrieval", "positioning", "presence"])
     arguments = parser.parse_args()
 
     def show(title: str, figures: dict[str, float]) -> None:
@@ -123,8 +134,8 @@ def main() -> None:
     for model in arguments.model or [None]:
         networks = Networks(Processor.choose(Device.AUTO), resolve(model))
         show(f"{networks.manifest.model_id} on the {networks.processor.label}, ms", speed(networks))
-        for folder, test in product(arguments.sites, (retrieval, positioning)):
-            if arguments.only in (None, test.__name__):
+        for folder, test in product(arguments.sites, (retrieval, positioning, presence)):
+            if test.__name__ in arguments.only:
                 show(f"  {folder.name}, {test.__name__}", test(Site(folder), networks))
 
 

@@ -17,7 +17,7 @@ def _upsample(features: Tensor) -> Tensor:
 def _weighted_unit(raw: Tensor) -> Tensor:
     """A unit descriptor scaled by its matchability, which channel 0 predicts."""
     raw = raw.float().permute(0, 2, 3, 1)
-    length = torch.linalg.vector_norm(raw[..., 1:], dim=3, keepdim=True).clamp(min=1e-6)
+    length: Tensor = torch.linalg.vector_norm(raw[..., 1:], dim=3, keepdim=True).clamp(min=1e-6)
     return raw[..., 1:] * (raw[..., :1].sigmoid() / length)
 
 

@@ -58,7 +58,7 @@ def folder_for(model: str) -> Path:
     """Where a new model goes: a bare name is one of the user's, and anything with a slash is a path."""
     if model.lower() == SHIPPED:
         raise ModelError(f"{SHIPPED!r} is the shipped model. Choose another name.")
-    return user_folder() / model if Path(model).name == model else Path(model)
+    return user_folder() / model if model and Path(model).name == model else Path(model)
 
 
 def check_unused(folder: Path) -> None:

@@ -68,12 +68,11 @@ class Int8Conv(_Int8Layer):
     def forward(self, features: Tensor, residual: Tensor | None = None) -> Tensor:
         operands = (self.given.encode(features), *self.given, self.packed, self.steps, self.zeros)
         options = (self.bias, *self.geometry, *((*self.made, None) if self.made else (1.0, 0, torch.float32)))
-        result: Tensor
+        convolve = torch.ops.onednn.qconv2d_pointwise
+        inputs: tuple[object, ...] = (*operands, *options)
         if self.residual:
-            added = (*self.residual, "sum", 1.0, self.activation, [], "")
-            result = torch.ops.onednn.qconv2d_pointwise.binary(*operands, residual, *options, *added)
-        else:
-            result = torch.ops.onednn.qconv2d_pointwise(*operands, *options, self.activation, [], "")
+            convolve, inputs = convolve.binary, (*operands, residual, *options, *self.residual, "sum", 1.0)
+        result: Tensor = convolve(*inputs, self.activation, [], "")
         return result
 
     def to_float(self, output: Tensor) -> Tensor:

@@ -73,7 +73,7 @@ class Trunk(nn.Module):
         for index, block in enumerate(self.blocks):
             features = block(features)
             if index % 2 and 4 << index // 2 in strides:
-                maps.append(block.second.to_float(features))  # type: ignore[union-attr]
+                maps.append(block.second.to_float(features))  # type: ignore[union-attr,operator]
         return maps
 
 

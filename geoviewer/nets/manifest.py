@@ -1,6 +1,7 @@
 """A folder of weights and its `manifest.json`, which names each network's file and checksum."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -64,4 +65,5 @@ class Manifest:
     @property
     def model_id(self) -> str:
         checksums = self.aligner.sha256 + self.mbf.sha256 + self.mhfpi.sha256
-        return f"{self.name}-{hashlib.sha256(checksums.encode()).hexdigest()[:12]}"
+        stem = re.sub(r"\W", "-", self.name)[:40]  # it names folders in the cache
+        return f"{stem}-{hashlib.sha256(checksums.encode()).hexdigest()[:12]}"

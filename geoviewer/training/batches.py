@@ -29,7 +29,7 @@ class Pairs(NamedTuple):
     @property
     def same_ground(self) -> Tensor:
         scene, xy, side = self.places[:, 0], self.places[:, 1:3], self.places[:, 3]
-        return (scene[:, None] == scene) & ((xy[:, None] - xy).norm(dim=2) < 0.45 * (side[:, None] + side))
+        return (scene[:, None] == scene) & (torch.cdist(xy, xy) < 0.45 * (side[:, None] + side))
 
 
 @dataclass(frozen=True, slots=True)

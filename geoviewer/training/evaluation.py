@@ -128,14 +128,15 @@ def _position(networks: Networks, shots: Sequence[Shot], protocol: Protocol) -> 
 
 def _misses(networks: Networks, shot: Shot, windows: Sequence[Pixels], photo: Pixels) -> Floats:
     """From the drone to where the photo is put, in each window: [windows,(x,y)] over the window's side."""
-    return np.array([networks.position(image, photo) for image in windows]) - [each.spot for each in shot.windows]
+    pairs = zip(windows, shot.windows, strict=True)
+    return np.array([networks.position(image, photo) - window.spot for image, window in pairs])
 
 
 def _heights_m(networks: Networks, shot: Shot, windows: Sequence[Pixels]) -> tuple[float, float]:
-    """Direct, and by SQP. As in the paper, the centre is taken as known. Where no square fits, the direct one stands."""
+    """Direct, and by SQP where a square fits. As in the paper, the centre is taken as known."""
     sizes_m = [window.size_m for window in shot.windows]
     crops = (shot.north_up(_CROP_SIDE, (corner.real, corner.imag)) for corner in sqp.CORNERS * _CROP_REACH)
-    points = np.array([_misses(networks, shot, windows, crop) * sizes_m @ [1, 1j] for crop in crops])
+    points = np.array([_misses(networks, shot, windows, crop) * sizes_m @ [1, 1j] for crop in crops], np.complex128)
     means, square = points.mean(1), sqp.fit_square(points, sqp.inliers(points).astype(float))
     areas = (abs((c.conj() * np.roll(c, -1)).imag.sum()) / 2 for c in (means, means if square is None else square))
     direct_m, fitted_m = (math.sqrt(area) / (2 * _CROP_REACH) / _SHORT_SIDE_PER_HEIGHT for area in areas)

@@ -28,7 +28,7 @@ def _first_weights(base: Path, net: Net, preset: Preset, start: Start) -> tuple[
         if Manifest.read(base)[net].preset is not preset:
             raise ModelError(f"The model in {base} has no {preset} {net} to start from. Use --start imagenet.")
         return weights.load(base, net)
-    network, ranges = weights.build(net, preset), {}
+    network, ranges = weights.build(net, preset), weights.Ranges()
     if start is Start.ALIGNER:
         if preset is not Preset.COMPACT:
             raise ModelError(f"The {preset} {net} does not have the aligner's trunk. Use --start imagenet.")
@@ -75,7 +75,7 @@ class Learner:
         with self.processor.autocast():
             loss, _ = self.lesson.attempt(self.net, batch)
         loss.backward()
-        if not nn.utils.clip_grad_norm_(self._both.parameters(), 2.0).isfinite():
+        if not nn.utils.clip_grad_norm_(self._both.parameters(), self.lesson.max_gradient).isfinite():
             raise ModelError(f"Training diverged at step {self.steps + 1}. Use a lower --rate.")
         self.steps += 1
         factor = min(self.steps / _WARM_UP_STEPS, self.lesson.slowing(share_done))

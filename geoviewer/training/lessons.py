@@ -28,6 +28,7 @@ class Lesson(ABC):
     validation_batches: int
     score_name: str
     frozen: tuple[str, ...] = ()  # the first layers, which are too slow to train on a CPU
+    max_gradient = 2.0
 
     def __init__(self, data: Any, freeze: bool) -> None:
         self.data, self.frozen = data, self.frozen if freeze else ()
@@ -103,7 +104,7 @@ class CompactMBFLesson(Lesson):
         # A few at a time, which stay in the processor's caches.
         parts = (draw_pairs(data, dice, len(part), net.side_px) for part in torch.arange(count).split(8))
         if self.frozen:
-            parts = (Pairs(*(net.features(images).bfloat16() for images in part[:2]), *part[2:]) for part in parts)
+            parts = (Pairs(net.features(a).bfloat16(), net.features(b).bfloat16(), *rest) for a, b, *rest in parts)
         return Pairs(*map(torch.cat, zip(*parts, strict=True)))
 
     def practice(self, net: Any, dice: Dice, count: int) -> Pairs:
@@ -132,6 +133,7 @@ class PublishedMBFLesson(Lesson):
     """The triplet loss across views and, where places are classes, each head's cross-entropy in each view."""
 
     batch, rate, validation_batches, score_name = 16, 1e-3, 4, "first in the batch"
+    max_gradient = torch.inf
 
     def __init__(self, data: Any, freeze: bool) -> None:
         super().__init__(data, freeze)
@@ -199,6 +201,7 @@ class CompactMHFPILesson(Lesson):
 
 class PublishedMHFPILesson(Lesson):
     batch, rate, validation_batches, score_name = 16, 4e-4, 4, "RDS"
+    max_gradient = torch.inf
 
     def draw(self, net: Any, data: Any, dice: Dice, count: int) -> Windows:
         return draw_windows(data, dice, count)

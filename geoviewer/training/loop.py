@@ -11,7 +11,7 @@ import torch
 
 from geoviewer.geo.errors import InputError, ModelError
 from geoviewer.geo.paths import replacing
-from geoviewer.geo.settings import Device, Notice, Progress
+from geoviewer.geo.settings import Notice, Progress
 from geoviewer.mosaic import Mosaic, open_mosaic
 from geoviewer.nets.catalogue import check_unused, resolve, save_model
 from geoviewer.nets.device import is_out_of_memory
@@ -34,11 +34,9 @@ def training(
 ) -> Generator[Progress | Notice, None, Outcome]:
     """Train on a benchmark, a folder of overhead imagery or a mosaic. Stop by closing the generator."""
     checkpoint, name = plan.output / CHECKPOINT, data.name
-    # All that a resumed run must share with the first. Its budget may differ.
-    identity = repr(
-        (replace(plan, output=Path(), model=None, minutes=0, steps=None, device=Device.AUTO, resume=False), name)
-    )
-    identity += Manifest.read(resolve(plan.model)).model_id
+    # All that a resumed run must share with the first. Its budget and device may differ.
+    options = plan.net, plan.preset, plan.start, plan.seed, plan.batch, plan.rate, plan.all_layers
+    identity = repr((*options, name, Manifest.read(resolve(plan.model)).model_id))
     saved = _read_checkpoint(checkpoint, identity) if plan.resume else None
     if not plan.resume:
         if checkpoint.exists():
@@ -90,6 +88,8 @@ class _Run:
         def share_done() -> float:
             return min((self.learner.steps if plan.steps else self.spent_s) / total, 1)
 
+        if not self.learner.steps:
+            yield self._notice(self.before)
         while (share := share_done()) < 1:
             yield Progress(f"Training on the {self.learner.processor.label}", int(share * 1000), 1000)
             began_s = monotonic()
@@ -99,8 +99,11 @@ class _Run:
                 check, checked_s = self.learner.validate(), self.spent_s
                 if check.loss < self.best.loss:
                     self.best, self.best_state = check, self.learner.learnt()
-                score = f"{self.learner.lesson.score_name} {check.score:.1%}"
-                yield Notice(f"Step {check.steps}: held-out loss {check.loss:.3f}, {score}")
+                yield self._notice(check)
+
+    def _notice(self, check: Check) -> Notice:
+        score = f"{self.learner.lesson.score_name} {check.score:.1%}"
+        return Notice(f"Step {check.steps}: held-out loss {check.loss:.3f}, {score}")
 
     def save(self, checkpoint: Path, identity: str) -> None:
         run = {"before": astuple(self.before), "best": astuple(self.best), "best_state": self.best_state}

@@ -43,7 +43,7 @@ def _unit_grid(side_px: int, device: str | torch.device) -> Tensor:
 
 def _through(matrix: Tensor, xy: Tensor) -> Tensor:
     """[B,2,2] on [B or 1,h,w,2]."""
-    return (xy.flatten(1, 2) @ matrix.mT).unflatten(1, xy.shape[1:3])
+    return (xy.flatten(1, 2) @ matrix.mT).view(-1, *xy.shape[1:])
 
 
 def _camera_grid(dice: Dice, count: int, side_px: int) -> Tensor:

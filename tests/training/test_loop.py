@@ -61,7 +61,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, imager
     plan = Plan(Net.ALIGNER, tmp_path / "whole", start=Start.RANDOM, steps=4, seed=3, device=Device.CPU)
     finish(training(plan, imagery))
     broken = replace(plan, output=tmp_path / "broken")
-    next(event for event in training(broken, imagery) if isinstance(event, Notice))
+    next(event for event in training(broken, imagery) if isinstance(event, Notice) and "Step 2" in event.text)
     with pytest.raises(ModelError, match="Add --resume"):
         finish(training(broken, imagery))
     with pytest.raises(ModelError, match="other data or options"):
