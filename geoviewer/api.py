@@ -66,7 +66,7 @@ class Job:
 
     def check_export(self, path: PathLike) -> None:
         """Refuse a bad place for an export now, rather than after a long run."""
-        named = (self._options.log, self._project_path)
+        named = (self._options.log, self._settings.dem, self._project_path)
         check_target(Path(path), [*self.mosaic.files, *self._inputs, *filter(None, named)])
 
     def export(self, path: PathLike) -> None:

@@ -15,6 +15,7 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GEOVIEWER_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("GEOVIEWER_MODELS", str(tmp_path_factory.mktemp("models")))
         yield
 
 
@@ -25,3 +26,11 @@ def real_data():
     if not (folder / "sites").is_dir():
         pytest.skip("no real data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def town(_own_cache):
+    """A small generated town with five overlapping photos of it, and a sixth of somewhere else."""
+    from geoviewer.demo import synthetic_sample
+
+    return synthetic_sample(seed=3, size_m=340, photo_count=6)

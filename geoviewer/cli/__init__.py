@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from geoviewer import __version__
-from geoviewer.cli import cache, demo, export, fetch, inspect, locate, window
+from geoviewer.cli import cache, demo, evaluate, export, fetch, inspect, locate, models, train, window
 from geoviewer.cli.output import say
 from geoviewer.geo.errors import GeoviewerError
 
@@ -14,6 +14,11 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.command("open")(window.open_window)
 for command in (demo.demo, locate.locate, export.export, inspect.inspect, fetch.fetch, cache.index, cache.cache):
     app.command()(command)
+
+
+for command in (train.train, evaluate.evaluate):
+    app.command(rich_help_panel="Networks")(command)
+app.add_typer(models.models, name="models", rich_help_panel="Networks")
 
 
 @app.callback(invoke_without_command=True)

@@ -31,6 +31,7 @@ def locate(
     device: options.DeviceChoice = Device.AUTO,
     model: options.Model = None,
     deep: Annotated[bool, typer.Option("--deep", help="Search all of a large mosaic before giving up.")] = False,
+    dem: Annotated[Path | None, typer.Option(help="A raster of ground heights, for slopes and elevations.")] = None,
     project: Annotated[Path | None, typer.Option(help="Keep results in this .geoviewer file, and resume it.")] = None,
     report: Annotated[Path | None, typer.Option(help="Also write an HTML report.")] = None,
     crs: options.Crs = None,
@@ -63,7 +64,7 @@ def locate(
         every_s=every_s,
         every_m=every_m,
     )
-    settings = Settings(hints, method, device, model=model, deep=deep)
+    settings = Settings(hints, method, device, model=model, dem=dem and dem.absolute(), deep=deep)
     with Job(options.mosaic_source(mosaic, crs, corners), inputs, reading, settings, project) as job:
         finish(job, [output, *filter(None, [report])])
 

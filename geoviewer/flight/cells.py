@@ -14,7 +14,7 @@ from geoviewer.flight.columns import ANGLES, DURATIONS, LENGTHS, Column, split_h
 from geoviewer.flight.lens import HFOV_RANGE_DEG
 from geoviewer.flight.model import ImportOptions, UnknownLayoutError
 from geoviewer.flight.values import day_comes_first, decimal_mark, parse_degrees, parse_number, parse_time, position_of
-from geoviewer.geo.frames import LonLat
+from geoviewer.geo.frames import LonLat, stay_offline
 
 T = TypeVar("T")
 
@@ -148,6 +148,7 @@ def _with_date(first: str, second: str = "") -> str:
 
 
 def _system(crs: str) -> CRS:
+    stay_offline()
     with suppress(ProjError, UnicodeError):
         system = CRS(crs)
         if system.is_geographic or system.is_projected:

@@ -18,8 +18,10 @@ from geoviewer.geo.errors import InputError, PhotoError
 from geoviewer.geo.frames import Pixels, wrap_deg
 from geoviewer.geo.photo import Photo, Recorded
 from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import result_of
 
 _DEFAULTS = ImportOptions()
+_SET_BY_USER = "set for the flight"
 _FILES_A_STEP = 50
 _YAW_DISAGREEMENT_DEG = 20
 
@@ -64,7 +66,8 @@ def importing(
         photos += read.photos
         notices += read.notices
         _check_count(len(photos) // (10 if options.every_m else 1))  # most of the candidates will go
-    flight = _joined(photos, log, options)
+    by_name = {photo.name: photo for photo in known}
+    flight = _joined([_keeping(photo, by_name.get(photo.name), log) for photo in photos], log, options)
     if options.every_m:
         flight = thin_frames(flight, options)
     _check_count(others + len(flight.photos))
@@ -72,13 +75,7 @@ def importing(
 
 
 def import_flight(inputs: Sequence[Path], options: ImportOptions = _DEFAULTS, known: Sequence[Photo] = ()) -> Flight:
-    steps = importing(inputs, options, known)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as done:
-            flight: Flight = done.value
-            return flight
+    return result_of(importing(inputs, options, known))
 
 
 def join_log(photos: Sequence[Photo], options: ImportOptions) -> Flight:
@@ -123,10 +120,23 @@ def _joined(photos: Sequence[Photo], log: Log | None, options: ImportOptions) ->
         return flight
 
     def with_camera(photo: Photo) -> Photo:
-        sources = photo.recorded.sources | {"hfov_deg": "set for the flight"}
+        sources = photo.recorded.sources | {"hfov_deg": _SET_BY_USER}
         return replace(photo, recorded=replace(photo.recorded, hfov_deg=options.hfov_deg, sources=sources))
 
     return replace(flight, photos=tuple(map(with_camera, flight.photos)))
+
+
+def _keeping(photo: Photo, known: Photo | None, log: Log | None) -> Photo:
+    """A photo that is read again keeps what the user or a log gave it, unless that log is being read again too."""
+    if not known or (photo.size_px and known.size_px != photo.size_px):
+        return photo
+    given = {
+        field: source
+        for field, source in known.recorded.sources.items()
+        if source == _SET_BY_USER or (": " in source and not (log and source.startswith(f"{log.name}: ")))
+    }
+    values = {field: getattr(known.recorded, field) for field in given}
+    return replace(photo, recorded=replace(photo.recorded, **values, sources=photo.recorded.sources | given))
 
 
 def _without(photo: Photo, log: Log) -> Photo:

@@ -1,9 +1,11 @@
 """Positions on the Earth, and flat frames in true metres about them."""
 
+import os
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import pyproj.network
 from numpy.typing import ArrayLike, NDArray
 from pyproj import Geod
 
@@ -11,6 +13,12 @@ Floats: TypeAlias = NDArray[np.float64]
 Pixels: TypeAlias = NDArray[np.uint8]
 
 WGS84 = Geod(ellps="WGS84")
+
+
+def stay_offline() -> None:
+    """PROJ downloads datum grids where the environment allows it, as conda's does. GDAL has a PROJ of its own."""
+    os.environ["PROJ_NETWORK"] = "OFF"
+    pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
 
 
 class LonLat(NamedTuple):

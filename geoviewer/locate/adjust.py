@@ -27,9 +27,9 @@ _ITERATIONS, _SAMPLES = 12, 48
 _INNER_UV = CENTRE_UV + (CORNERS_UV - CENTRE_UV) * 0.6
 
 # Standard deviations.
-_TIE_SPANS = (0.002, 2.0)  # at least this, and this many times the ties' own scatter, as their errors go together
+_TIE_SPANS = (0.002, 6.0)  # at least this, and this many times the ties' own scatter, as their errors go together
 _LINK_SPANS = 0.006
-_TILT_CHANGE_DEG = 1.5
+_TILT_CHANGE_DEG = 1.2
 _RECORDED_TILT_DEG, _UNRECORDED_TILT_DEG, _ANY_TILT_DEG = 3.0, 10.0, 25.0
 _LENS = np.array([0.015, 0.02])
 _MAP_SPANS = 0.008  # what no number of ties averages away

@@ -6,12 +6,12 @@ from geoviewer.locate.square import Survey
 
 LOCATED, UNCERTAIN = 0.9, 0.3
 _LINKED_WIDTHS = 0.1  # of the photo: how near the truth a located centre has to be
-SURE_EVIDENCE = 4.5  # beyond any wrong place seen, so a search may stop
+SURE_EVIDENCE = 5.0  # beyond any wrong place seen, so a search may stop
 
 
 def match_confidence(evidence: float, tries: int) -> float:
     """The chance that a place is right, given its evidence and how many were tried before it was found."""
-    return _logistic(7.5 * (evidence - 2.8 - 0.06 * math.log(max(tries, 10) / 10)))
+    return _logistic(7.5 * (evidence - 2.8 - 0.12 * math.log(max(tries, 1))))
 
 
 def linked_confidence(root_confidence: float, radius_widths: float) -> float:

@@ -13,7 +13,7 @@ from geoviewer.locate.scene import Scene
 from geoviewer.locate.tiling import Array
 from geoviewer.nets.mhfpi import HEAT_STRIDE
 
-_COLD_LOGIT, _HOT_LOGIT = 0.0, 12.0
+_COLD_LOGIT, _HOT_LOGIT = -11.0, 2.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,15 +35,16 @@ class Heat:
     logits: Array
 
     @property
-    def strength(self) -> float:
-        return float(self.logits.max())
+    def log_odds(self) -> float:
+        """That the photo's centre is in this window at all."""
+        return float(np.logaddexp.reduce(self.logits, axis=None))
 
     @property
     def peak_es(self) -> Floats:
         """The hottest cell, moved within it by its neighbours."""
         row, column = np.unravel_index(self.logits.argmax(), self.logits.shape)
         rows, columns = (np.arange(max(at - 2, 0), min(at + 3, len(self.logits))) for at in (row, column))
-        weights = np.exp(self.logits[np.ix_(rows, columns)].astype(np.float64) - self.strength)
+        weights = np.exp(self.logits[np.ix_(rows, columns)].astype(np.float64) - self.logits[row, column])
         cell = np.array([weights.sum(0) @ columns, weights.sum(1) @ rows]) / weights.sum()
         return through(self.window.uv_to_es, (cell + 0.5) / len(self.logits))
 

@@ -6,6 +6,8 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
+import torch
+from numpy.typing import NDArray
 
 from geoviewer.geo.errors import PhotoError
 from geoviewer.geo.frames import LonLat, Pixels
@@ -23,6 +25,7 @@ from geoviewer.locate.sweep import level_for
 from geoviewer.locate.track import Track
 from geoviewer.locate.verify import Verifier
 from geoviewer.mosaic import Mosaic
+from geoviewer.nets import catalogue
 from geoviewer.nets.device import Processor
 from geoviewer.nets.networks import Networks
 
@@ -35,7 +38,7 @@ class Locator:
 
     def __init__(self, mosaic: Mosaic, settings: Settings = _DEFAULTS) -> None:
         self._settings = settings
-        self._networks = Networks(Processor.choose(settings.device))
+        self._networks = Networks(Processor.choose(settings.device), catalogue.resolve(settings.model))
         self._scene = Scene.of(mosaic, self._networks)
 
     @property
@@ -97,8 +100,12 @@ class Locator:
         """MBF's likeness of a photo to every tile of the usual size."""
         gallery, outline_es = self._scene.gallery, self._scene.ground.outline_es
         chunks = gallery.chunks(tile_level(USUAL_SPAN_M), outline_es, np.zeros(2))
-        ranking = yield from gallery.rank(_unpacked(descriptor)[None], chunks, outline_es)
+        ranking = yield from gallery.rank(torch.from_numpy(_unpacked(descriptor))[None], [0], chunks, outline_es)
         return ranking.tiles(self._scene.ground)
+
+    def activation(self, photo: Photo) -> NDArray[np.float32]:
+        """Where MBF looks: a small map from 0 to 1, to be stretched over the photo."""
+        return self._networks.activation(load_image(photo))
 
     def rank_photos(self, place: LonLat, predictions: Iterable[Prediction]) -> list[tuple[str, float]]:
         """MBF's other direction: photos by their likeness to a place, best first."""

@@ -14,7 +14,7 @@ from geoviewer.geo.settings import Progress
 from geoviewer.locate.clues import USUAL_SPAN_M, Clues, usable_altitude_m
 from geoviewer.locate.confidence import LOCATED, SURE_EVIDENCE, match_confidence
 from geoviewer.locate.scene import Scene
-from geoviewer.locate.shortlist import Ranking, shortlist_level
+from geoviewer.locate.shortlist import ANY_HEADING_DEG, Query, Ranking, shortlist_level
 from geoviewer.locate.sweep import FAN_DEG, Block, Fan, Peak, block_side_m, level_for, span_at
 from geoviewer.locate.verify import Fit, Verifier
 from geoviewer.locate.view import View, centre_of, heading_of, span_of
@@ -23,7 +23,7 @@ _BLIND_SPANS_M = (44, 720)
 _BLIND_TILTS_DEG = (25, 42)
 _DISTRICT_CHUNKS = 32  # about 5 km² of the usual tiles: a large mosaic is indexed and searched a district at a time
 _MAX_BLOCKS, _MAX_BLOCKS_ON_TRACK = 3000, 800
-_CHECKS = 4  # a peak is verified if it is among this many best of its pass so far
+_CHECKS = 5  # a peak is verified if it is among this many best so far
 _RIVAL_BLOCKS, _RIVAL_SCORE = 16, 0.8
 _SAME_PLACE_SPANS = 0.12
 
@@ -31,10 +31,11 @@ _SAME_PLACE_SPANS = 0.12
 @dataclass(frozen=True, slots=True)
 class Pass:
     view: View
-    headings_deg: Sequence[float]  # of the fans
+    headings_deg: tuple[float, ...]  # of the fans
     levels: Sequence[int]  # likeliest first
     near_es: Sequence[Floats] = ()  # only about these points, and at the head of the shortlist
     per_district: int | None = None  # blocks a level
+    trusting: bool = False  # sweep only the headings at which MBF's best tiles matched
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,11 +82,11 @@ class Search:
         self._near_es = [] if clues.near_es is None else [clues.near_es]
         self._near_es += [centre_of(neighbour.pose) for neighbour in neighbours]
         self._about_es = self._near_es[0] if self._near_es else shapely.get_coordinates(scene.area_es.centroid)[0]
-        self._queries = scene.gallery.queries(clues.view, clues.heading_deg, clues.altitude_m)
+        self._query = Query(scene.networks, clues, self._expected_span_m)
         self._views = {clues.view.tilt_deg: clues.view}
         self._fans: dict[tuple[View, float], Fan] = {}
         self._verifiers: dict[View, Verifier] = {}
-        self._rankings: dict[tuple[int, int], Ranking | None] = {}
+        self._rankings: dict[tuple[int, tuple[float, ...], int], Ranking | None] = {}
         self._swept: set[tuple[View, Block, tuple[float, ...]]] = set()
         self._checked: list[tuple[View, Peak]] = []
         self._best_peak: tuple[View, Peak] | None = None
@@ -114,10 +115,13 @@ class Search:
     def shortlist(self, found: Floats | None) -> Generator[Progress, None, Ranking | None]:
         """MBF's ranking in the size that suits the photo, for the district where it was found or first sought."""
         level = self._tile_level(level_for(self._expected_span_m or USUAL_SPAN_M if found is None else span_of(found)))
-        for (size, _), ranking in self._rankings.items():
-            if size == level and ranking and found is not None and ranking.rank_of(centre_of(found)):
+        if found is None:
+            return (yield from self._ranking(level, self._likely_deg or ANY_HEADING_DEG, 0))
+        for (size, headings_deg, _), ranking in self._rankings.items():
+            turned_right = any(abs(wrap_deg(heading - heading_of(found))) < FAN_DEG for heading in headings_deg)
+            if size == level and turned_right and ranking and ranking.rank_of(centre_of(found)):
                 return ranking
-        return (yield from self._ranking(level, 0))
+        return (yield from self._ranking(level, (round(heading_of(found)),), 0))
 
     def verifier(self, view: View) -> Verifier:
         if view not in self._verifiers:
@@ -130,37 +134,43 @@ class Search:
             return self._clues.span_m
         return span_of(self._neighbours[0].pose) * self._neighbours[0].climb
 
+    @property
+    def _likely_deg(self) -> tuple[float, ...]:
+        if self._clues.heading_deg is not None:
+            return (self._clues.heading_deg,)
+        return tuple(heading_of(neighbour.pose) for neighbour in self._neighbours[:1])
+
     def _passes(self) -> Iterator[Pass]:
         clues, near_es = self._clues, self._near_es
         view = self._view(self._neighbours[0].tilt_deg) if self._neighbours and not clues.view.tilt_deg else clues.view
-        logged = [] if clues.heading_deg is None else [clues.heading_deg]
-        likely = logged or [heading_of(neighbour.pose) for neighbour in self._neighbours[:1]]
-        any_heading = [(likely or [0])[0] + turn for turn in range(0, 360, FAN_DEG)]
         span_m = self._expected_span_m
         level = level_for(span_m or USUAL_SPAN_M)
         expected = [level, level - 1, level + 1] if span_m else []
         lowest, highest = map(level_for, _BLIND_SPANS_M)
         any_level = sorted({*range(lowest, highest + 1), *expected}, key=lambda other: abs(other - level - 0.3))
         if near_es and expected:
-            if likely:
-                yield Pass(view, likely, expected, near_es)
-            yield Pass(view, any_heading, expected, near_es)
+            if self._likely_deg:
+                yield Pass(view, self._likely_deg, expected, near_es)
+            yield Pass(view, ANY_HEADING_DEG, expected, near_es)
+        if clues.heading_deg is not None:
+            yield Pass(clues.view, self._likely_deg, expected or any_level[:6], per_district=2)
+        yield Pass(clues.view, ANY_HEADING_DEG, expected or any_level[:6], per_district=2, trusting=True)
         if expected:
-            yield Pass(clues.view, logged or any_heading, expected)
+            yield Pass(clues.view, ANY_HEADING_DEG if clues.heading_deg is None else self._likely_deg, expected)
         if near_es:
-            yield Pass(clues.view, any_heading, any_level, near_es)
-        yield Pass(self._view(0), any_heading, any_level[:6], per_district=12)
+            yield Pass(clues.view, ANY_HEADING_DEG, any_level, near_es)
+        yield Pass(self._view(0), ANY_HEADING_DEG, any_level, per_district=8)
         for tilt_deg in _BLIND_TILTS_DEG:
-            yield Pass(self._view(tilt_deg), any_heading, [level + 1, level, level + 2, level - 1], per_district=12)
-        yield Pass(self._view(0), any_heading, any_level)
+            yield Pass(self._view(tilt_deg), ANY_HEADING_DEG, range(level - 1, level + 3), per_district=8)
+        yield Pass(self._view(0), ANY_HEADING_DEG, any_level if self._scene.settings.deep else any_level[:7])
 
     def _try(self, attempt: Pass, budget: float) -> Iterator[Progress]:
         levels = [level for level in attempt.levels if self._scene.can_show(span_at(level))]
-        best_scores: list[float] = []
         for district in (0,) if attempt.near_es else count():
-            queues = []
+            queues, trusted_deg = [], set[float]()
             for level in levels:
-                if ranking := (yield from self._ranking(self._tile_level(level), district)):
+                if ranking := (yield from self._ranking(self._tile_level(level), attempt.headings_deg, district)):
+                    trusted_deg.update(ranking.headings_deg[:2].tolist())
                     queues.append(self._blocks(attempt, level, ranking))
             if not queues:
                 return
@@ -168,12 +178,13 @@ class Search:
                 if self.outcome.blocks >= budget:
                     self.outcome.cut_short = True
                     return
-                peaks = yield from self._sweep(attempt.view, attempt.headings_deg, blocks)
+                peaks = yield from self._sweep(
+                    attempt.view, sorted(trusted_deg) if attempt.trusting else attempt.headings_deg, blocks
+                )
                 for peak in peaks:
-                    if len(best_scores) >= _CHECKS and peak.score <= best_scores[-_CHECKS]:
+                    if sum(other.score >= peak.score for _, other in self._checked) >= _CHECKS:
                         break
-                    if self._check(attempt.view, peak):
-                        best_scores = sorted([*best_scores, peak.score])
+                    self._check(attempt.view, peak)
                     if self.outcome.evidence >= SURE_EVIDENCE:
                         return
             if self.outcome.located:
@@ -208,14 +219,13 @@ class Search:
         peaks = self._scene.sweep.peaks([self._fans[view, heading] for heading in headings_deg], blocks, _CHECKS)
         return sorted((peak for peak in peaks if self._scene.allows(peak.centre_es)), key=lambda peak: -peak.score)
 
-    def _check(self, view: View, peak: Peak) -> bool:
+    def _check(self, view: View, peak: Peak) -> None:
         """Verify a peak, unless its like has been."""
         if any(view is seen and _alike(peak, other) for seen, other in self._checked):
-            return False
+            return
         self._checked.append((view, peak))
         if self._keep(self.verifier(view).check(peak.pose), self.outcome.tries):
             self._best_peak = view, peak
-        return True
 
     def _keep(self, fit: Fit, tries: int) -> bool:
         """Keep the best fit of each place, and say whether this one is the best of all."""
@@ -227,7 +237,7 @@ class Search:
         elif fit.evidence >= outcome.evidence:
             outcome.tries_to_best = tries
         ranked, outcome.fits = sorted([fit, *outcome.fits], key=lambda one: -one.evidence), []
-        for one in ranked:
+        for one in ranked[: 2 * _CHECKS]:
             if not any(_same_place(one.pose, better.pose) for better in outcome.fits):
                 outcome.fits.append(one)
         return outcome.fits[0] is fit
@@ -238,14 +248,16 @@ class Search:
         head = _blocks_near(ranking.centres_es[:1], level, 0) if level == attempt.levels[0] else []
         return list(dict.fromkeys(head + _blocks_near(attempt.near_es, level, 1)))
 
-    def _ranking(self, level: int, district: int) -> Generator[Progress, None, Ranking | None]:
-        if (level, district) not in self._rankings:
+    def _ranking(
+        self, level: int, headings_deg: tuple[float, ...], district: int
+    ) -> Generator[Progress, None, Ranking | None]:
+        key = level, headings_deg, district
+        if key not in self._rankings:
             gallery, area_es = self._scene.gallery, self._scene.area_es
             chunks = gallery.chunks(level, area_es, self._about_es)[district * _DISTRICT_CHUNKS :][:_DISTRICT_CHUNKS]
-            self._rankings[level, district] = (
-                (yield from gallery.rank(self._queries, chunks, area_es)) if chunks else None
-            )
-        return self._rankings[level, district]
+            ranking = gallery.rank(self._query.at(headings_deg), headings_deg, chunks, area_es) if chunks else None
+            self._rankings[key] = (yield from ranking) if ranking else None
+        return self._rankings[key]
 
     def _tile_level(self, level: int) -> int:
         return shortlist_level(span_at(level) * self._clues.view.short_side)

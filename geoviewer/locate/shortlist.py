@@ -12,18 +12,20 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 import torch
+from torch import Tensor
 
-from geoviewer.geo.frames import Floats
+from geoviewer.geo.frames import Floats, Pixels
 from geoviewer.geo.results import Tile
 from geoviewer.geo.settings import Progress
+from geoviewer.locate.clues import Clues
 from geoviewer.locate.ground import LEVELS_PER_OCTAVE, Ground, filled, level_of, m_per_px, rgb
 from geoviewer.locate.tiling import Array, Memo, indexing, squares_touching, stored
-from geoviewer.locate.view import View
-from geoviewer.nets.mbf import DESCRIPTOR_SIZE, SATELLITE_STATUS, SIDE_PX, SIDE_TOKENS, drone_status
+from geoviewer.nets.mbf import DESCRIPTOR_SIZE, SIDE_PX, TOKEN_PX
 from geoviewer.nets.networks import Networks
+from geoviewer.nets.status import SATELLITE_STATUS, drone_status
 
 _CHUNK_TILES = 8  # a side
-_STEP_PX, _STEP_TOKENS = SIDE_PX // 2, SIDE_TOKENS // 2
+ANY_HEADING_DEG = tuple(range(0, 360, 30))  # MBF bears a turn of 15 degrees
 _TILE = np.dtype([("place", np.int32, 2), ("descriptor", np.float16, DESCRIPTOR_SIZE)])
 
 
@@ -54,6 +56,7 @@ class Ranking:
     side_m: float
     centres_es: Floats
     similarities: Array
+    headings_deg: Floats  # of the photo, at which each tile matched best
     query: Array  # the photo's descriptor that matched the best tile
 
     def rank_of(self, point_es: Floats) -> int | None:
@@ -65,17 +68,30 @@ class Ranking:
         return tuple(Tile(centre, self.side_m, similarity) for centre, similarity in pairs)
 
 
+class Query:
+    """MBF's descriptors of the middle of a photo, turned north-up for any heading."""
+
+    def __init__(self, networks: Networks, clues: Clues, span_m: float | None) -> None:
+        self._networks, self._view = networks, clues.view
+        self._status = drone_status(clues.altitude_m)
+        side = clues.view.short_side
+        # At the tiles' own scale, where the photo is large enough for that.
+        self._side = min(tile_side_m(shortlist_level(span_m * side)) / span_m, 1.15 * side) if span_m else side
+        self._found: dict[float, Tensor] = {}
+
+    def at(self, headings_deg: Sequence[float]) -> Tensor:
+        if new := [heading for heading in headings_deg if heading not in self._found]:
+            images = [rgb(self._view.north_up(heading, self._side, self._networks.tile_px)) for heading in new]
+            self._found.update(
+                zip(new, self._networks.descriptors(self._networks.patches(images), self._status), strict=True)
+            )
+        return torch.stack([self._found[heading] for heading in headings_deg])
+
+
 class Gallery:
     def __init__(self, ground: Ground, networks: Networks, cache: Path) -> None:
         self._ground, self._networks, self._cache = ground, networks, cache
         self._chunks = Memo(lambda chunk: stored(self._path(chunk), lambda: self._describe(chunk)), limit_mb=300)
-
-    def queries(self, view: View, heading_deg: float | None, altitude_m: float | None) -> Array:
-        """Descriptors [n, size] of the photo's central square, of which a tile has to match one."""
-        turns_deg = (0, 90, 180, 270)
-        images = [rgb(view.north_up(turn, view.short_side, SIDE_PX)) for turn in turns_deg]
-        found = self._networks.descriptors(self._networks.patches(images), drone_status(altitude_m))
-        return torch.nn.functional.normalize(found.mean(0, keepdim=True)).numpy()
 
     def chunks(self, level: int, area_es: shapely.Geometry, about_es: Floats) -> list[Chunk]:
         """The chunks that touch an area, nearest to a point first."""
@@ -88,40 +104,61 @@ class Gallery:
         return indexing(self._chunks, chunks, self._path)
 
     def rank(
-        self, queries: Array, chunks: Sequence[Chunk], area_es: shapely.Geometry
+        self, queries: Tensor, headings_deg: Sequence[float], chunks: Sequence[Chunk], area_es: shapely.Geometry
     ) -> Generator[Progress, None, Ranking]:
+        """Each tile scores by the query, one for each heading, that suits it best."""
         yield from self.prepare(chunks)
         side_m = tile_side_m(chunks[0].level)
         tiles = [self._chunks(chunk) for chunk in chunks]
         centres_es = (np.concatenate([part["place"] for part in tiles]) + 0.5) * side_m / 2
-        descriptors = (torch.from_numpy(part["descriptor"].copy()).float() for part in tiles)
-        scores = torch.cat([part @ torch.from_numpy(queries).T for part in descriptors]).numpy()
+        scores = torch.cat([torch.from_numpy(part["descriptor"].copy()).float() @ queries.T for part in tiles]).numpy()
         order = np.argsort(-scores.max(1), kind="stable")
         order = order[shapely.dwithin(area_es, shapely.points(centres_es[order]), side_m * 0.36)]
-        query = queries[scores[order[0]].argmax() if len(order) else 0]
-        return Ranking(side_m, centres_es[order], scores.max(1)[order], query)
+        turns = scores[order].argmax(1)
+        query = queries[turns[0] if len(order) else 0].numpy()
+        return Ranking(side_m, centres_es[order], scores.max(1)[order], np.take(headings_deg, turns), query)
 
     def describe_place(self, centre_es: Floats, level: int) -> Array:
-        left, top = np.round(centre_es / m_per_px(level) - SIDE_PX / 2).astype(int)
-        patches = self._networks.patches([rgb(self._ground.crop(level, left, top, SIDE_PX, SIDE_PX))])
+        side_px = self._networks.tile_px
+        left, top = np.round((centre_es / tile_side_m(level) - 0.5) * side_px).astype(int)
+        patches = self._networks.patches([rgb(self._crop(level, left, top, side_px))])
         return self._networks.descriptors(patches, SATELLITE_STATUS)[0].numpy()
+
+    def _crop(self, level: int, left: int, top: int, side_px: int) -> Pixels:
+        """At the resolution that this model's MBF wants for a level's tiles."""
+        own_level = round(level_of(tile_side_m(level) / self._networks.tile_px))
+        return self._ground.crop(own_level, left, top, side_px, side_px)
 
     def _path(self, chunk: Chunk) -> Path:
         return self._cache / f"tiles{chunk.level}" / f"{chunk.column}_{chunk.row}.npy"
 
     def _describe(self, chunk: Chunk) -> Array:
-        """The trunk runs once over the chunk. A tile counts if its middle half has any picture."""
-        first = np.array(chunk[1:]) * _CHUNK_TILES
-        side_px = (_CHUNK_TILES + 1) * _STEP_PX
-        image = self._ground.crop(chunk.level, *(first * _STEP_PX - _STEP_PX // 2), side_px, side_px)
-        middles = filled(image, 16)[_STEP_TOKENS // 2 : -_STEP_TOKENS // 2, _STEP_TOKENS // 2 : -_STEP_TOKENS // 2]
-        rows, columns = np.nonzero(middles.reshape(_CHUNK_TILES, _STEP_TOKENS, _CHUNK_TILES, -1).any((1, 3)))
+        """A tile counts if its middle half has any picture."""
+        first, step_px = np.array(chunk[1:]) * _CHUNK_TILES, self._networks.tile_px // 2
+        left, top = first * step_px - step_px // 2
+        image = self._crop(chunk.level, left, top, (_CHUNK_TILES + 1) * step_px)
+        middles = filled(image[step_px // 2 : -step_px // 2, step_px // 2 : -step_px // 2], TOKEN_PX)
+        rows, columns = np.nonzero(middles.reshape(_CHUNK_TILES, step_px // TOKEN_PX, _CHUNK_TILES, -1).any((1, 3)))
         tiles = np.zeros(len(rows), _TILE)
         if len(rows):
-            top, left = rows.min(), columns.min()
-            part = image[top * _STEP_PX : (rows.max() + 2) * _STEP_PX, left * _STEP_PX : (columns.max() + 2) * _STEP_PX]
-            tokens = self._networks.patches([rgb(part)])[0]
-            cut = tokens.unfold(0, SIDE_TOKENS, _STEP_TOKENS).unfold(1, SIDE_TOKENS, _STEP_TOKENS).movedim(2, 4)
-            tiles["descriptor"] = self._networks.descriptors(cut[rows - top, columns - left], SATELLITE_STATUS).numpy()
+            patches = self._patches(image, rows, columns, step_px)
+            tiles["descriptor"] = self._networks.descriptors(patches, SATELLITE_STATUS).numpy()
             tiles["place"] = first + np.c_[columns, rows]
         return tiles
+
+    def _patches(self, image: Pixels, rows: Array, columns: Array, step_px: int) -> Tensor:
+        """The trunk runs once over all the tiles, if the model allows it."""
+
+        def covering(rows: Array, columns: Array) -> Pixels:
+            return rgb(
+                image[
+                    rows.min() * step_px : (rows.max() + 2) * step_px,
+                    columns.min() * step_px : (columns.max() + 2) * step_px,
+                ]
+            )
+
+        if not self._networks.tiles_share_stem:
+            return self._networks.patches(list(map(covering, rows, columns)))
+        side, step = self._networks.tile_tokens, step_px // TOKEN_PX
+        tiles = self._networks.patches([covering(rows, columns)])[0].unfold(0, side, step).unfold(1, side, step)
+        return tiles.movedim(2, 4)[rows - rows.min(), columns - columns.min()]

@@ -26,7 +26,7 @@ def solve_flight(scene: Scene, track: Track) -> Iterator[Prediction | Progress]:
     """What a person has reviewed is used, unless rejected, but never changed."""
     for names in track.sequences.values():
         predictions = [track.prediction(name) for name in names if _may_change(track, name)]
-        if all(p.solved for p in predictions) or not any(map(track.is_anchor, names)):
+        if all(p.solved for p in predictions):
             continue
         yield from _demote_contradicted(track, names)
         yield from _place_the_rest(scene, track, names)

@@ -1,7 +1,6 @@
 """Step 2: correlate the photo's descriptors with the mosaic's, over heading and scale, a block at a time."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,10 +20,10 @@ from geoviewer.locate.view import View, pose_at
 from geoviewer.nets.aligner import COARSE_STRIDE
 from geoviewer.nets.networks import Networks
 
-SPAN_PX = int(os.environ.get("SPAN", 224))
-_POOL = int(os.environ.get("POOL", 2))  # descriptors are averaged 2x2, which quarters the work
+SPAN_PX = 224
+_POOL = 2  # descriptors are averaged 2x2, which quarters the work
 _CELL_PX = COARSE_STRIDE * _POOL
-_TEMPLATE, _BLOCK = int(os.environ.get("TEMPL", 40)) // _POOL, 128 // _POOL  # in cells
+_TEMPLATE, _BLOCK = 20, 64  # in cells
 _STEP = _BLOCK - _TEMPLATE
 _TILE, _TILE_MARGIN_PX = _STEP // 2, 32
 FAN_DEG = 30  # one pass of the network serves this range of headings

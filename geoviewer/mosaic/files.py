@@ -1,6 +1,5 @@
 """The one way in which a raster file is opened: read only, offline, and by one thread at a time."""
 
-import os
 import re
 import threading
 import warnings
@@ -8,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import pyproj.network
 import rasterio
 from defusedxml import DefusedXmlException, ElementTree
 from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
 from geoviewer.geo.errors import MosaicError
+from geoviewer.geo.frames import stay_offline
 
 # Formats that hold their own pixels. Those that describe a web service or list other datasets are left out,
 # but for VRT, whose references are checked.
@@ -35,12 +34,6 @@ _GDAL_OPTIONS = {
 _REMOTE = re.compile(r"://|^[/\\]vsi|^\w{2,}:|<")  # an address, a virtual file system, a connection string or XML
 _MAX_VRT_DEPTH = 8
 _MAX_IDLE_HANDLES = 32
-
-
-def stay_offline() -> None:
-    """PROJ downloads datum grids where the environment allows it, as conda's does. GDAL has a PROJ of its own."""
-    os.environ["PROJ_NETWORK"] = "OFF"
-    pyproj.network.set_network_enabled(False)  # type: ignore[attr-defined]
 
 
 @contextmanager
