@@ -6,6 +6,7 @@ from enum import StrEnum
 
 class Cause(StrEnum):
     SWAPPED = "swapped_lat_lon"
+    SIGN = "lost_sign"
     GCJ02 = "gcj02"
     ROWS = "rows_off"
     SHIFT = "shift"
@@ -17,6 +18,27 @@ class Cause(StrEnum):
     FLIP = "yaw_flip"
     HEIGHT = "height"
     FOCAL = "focal_length"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = {
+    Cause.SWAPPED: "swapped coordinates",
+    Cause.SIGN: "wrong sign",
+    Cause.GCJ02: "GCJ-02",
+    Cause.ROWS: "rows off",
+    Cause.SHIFT: "shift",
+    Cause.LAG: "clock lag",
+    Cause.TILT: "camera tilt",
+    Cause.JUMP: "GNSS jump",
+    Cause.DRIFT: "GNSS drift",
+    Cause.YAW: "yaw offset",
+    Cause.FLIP: "yaw flip",
+    Cause.HEIGHT: "height",
+    Cause.FOCAL: "focal length",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +61,7 @@ class Disagreement:
 
     photo: str
     score: float  # the largest of the differences, over what is ordinary for it: above 1 is worth a look
-    distance_m: float | None  # from the recorded position to where the photo puts the camera
+    distance_m: float | None  # from the photo's centre to where the recorded position and pitch would put it
     unexplained_m: float | None  # what the findings leave of that
     heading_deg: float | None  # seen less recorded
     height_ratio: float | None  # seen over recorded
