@@ -1,6 +1,6 @@
 """Every command, with its name, icon and keys, and the menus that hold them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -77,6 +77,10 @@ _MENUS: dict[str, dict[str, _Spec | None]] = {
         "-4": None,
         "deep": _Spec("Search deeper before giving up", checkable=True),
         "clear_area": _Spec("Remove the search area"),
+        "dem": _Spec("Use a terrain model (DEM)…", checkable=True),
+        "-5": None,
+        "Model": None,
+        "adapt": _Spec("Adapt the model to this mosaic…", "school-outline"),
     },
     "&Tools": {
         "tool.select": _Spec("Select and pan", "cursor-default-outline", "V", True),
@@ -98,7 +102,9 @@ _MENUS: dict[str, dict[str, _Spec | None]] = {
         "-1": None,
         "Layer": None,
         "layers": _Spec("Layers", "layers-outline", "Y", True),
+        "legend": _Spec("Legend", "map-legend", "E", True),
         "plots": _Spec("Plots", "chart-scatter-plot", "O", True),
+        "audit": _Spec("Audit of the recorded poses", "clipboard-search-outline", "I", True, "Audit"),
         "-2": None,
         "hide_gps": _Spec("Hide GPS", "eye-off-outline", "G", True),
         "replay": _Spec("Replay the flight", "play", "Space", True),
@@ -147,6 +153,12 @@ class Actions(dict[str, QAction]):
         """Tick a choice without acting on it."""
         if action := self.get(f"{group}.{choice}"):
             action.setChecked(True)
+
+    def enable(self, possible: Mapping[str, bool]) -> None:
+        """Each key is one or more names, separated by spaces."""
+        for names, enabled in possible.items():
+            for name in names.split():
+                self[name].setEnabled(enabled)
 
     def _add(self, name: str, spec: _Spec) -> QAction:
         self[name] = action = QAction(spec.text, self._window, checkable=spec.checkable)

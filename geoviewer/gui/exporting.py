@@ -1,10 +1,10 @@
 """Handing over: which photos, in what form and where."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer
+from PySide6.QtCore import QBuffer, QObject
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
@@ -19,7 +19,7 @@ from geoviewer.gui.jobs import Job
 from geoviewer.gui.state.session import Message
 from geoviewer.gui.workbench import Workbench
 
-_VIEW = "view.png"
+_VIEW, LABELS = "view.png", "labels.csv"
 _FORMS = {  # -> the file's name, or the kind of raster for a folder
     "GeoJSON, for QGIS": "photos.geojson",
     "CSV table": "photos.csv",
@@ -28,58 +28,59 @@ _FORMS = {  # -> the file's name, or the kind of raster for a folder
     "PNG of the map as it is now": _VIEW,
     "Heat maps as GeoTIFF": RasterKind.HEAT_MAP.value,
     "Warped photos as GeoTIFF": RasterKind.PHOTO.value,
+    "Corrected labels, as CSV": LABELS,
+    "Corrected labels, as ODM's geo.txt": "geo.txt",
 }
+_OF_EVERYTHING = _VIEW, LABELS, "geo.txt"
 
 
-class Exporting:
+class Exporting(QObject):
     def __init__(self, window: QWidget, bench: Workbench, files: Files, picture: Callable[[], QImage]) -> None:
-        self._window, self._bench, self._session, self._files, self._picture = (
-            window,
-            bench,
-            bench.session,
-            files,
-            picture,
-        )
+        super().__init__(window)
+        self._window, self._files, self._picture = window, files, picture
+        self._session, self._worker = bench.session, bench.output_worker
 
-    def ask(self) -> None:
+    def ask(self, first: str | None = None) -> None:
         session = self._session
-        scopes = {f"All {words.count(len(session.catalogue), 'photo')}": "all"}
+        scopes = {f"All {words.count(len(session.catalogue), 'photo')}": False}
         if session.selected:
-            scopes[f"The {len(session.selected):,} selected"] = "selected"
-        kind, scope = choice(_FORMS), choice(scopes)
-        kind.currentIndexChanged.connect(lambda: scope.setEnabled(kind.currentData() != _VIEW))
+            scopes[f"The {len(session.selected):,} selected"] = True
+        kind, only_selected = choice(_FORMS), choice(scopes)
+        kind.currentIndexChanged.connect(lambda: only_selected.setEnabled(kind.currentData() not in _OF_EVERYTHING))
+        kind.setCurrentIndex(max(0, kind.findData(first)))
 
         def accept() -> None:
-            name, names = kind.currentData(), session.selected if scope.currentData() == "selected" else None
+            name, names = kind.currentData(), session.selected if only_selected.currentData() else None
             self._files.ask_output("Export", name if "." in name else "", lambda path: self._export(name, names, path))
 
         intro = "Recorded, predicted and corrected values stay apart. Local paths are left out."
-        Dialog(
-            self._window, "Export", intro, form({"Format": kind, "Photos": scope}), verb="Export…", on_accept=accept
-        ).open()
+        fields = form({"Format": kind, "Photos": only_selected})
+        Dialog(self._window, "Export", intro, fields, verb="Export…", on_accept=accept).open()
 
     def _export(self, name: str, only: frozenset[str] | None, path: Path) -> None:
-        session, mosaic = self._session, self._session.mosaic
+        session, mosaic, known = self._session, self._session.mosaic, self._session.info
         everything, picture = list(session.catalogue.records), self._picture() if name == _VIEW else None
         records = [record for record in everything if only is None or record.photo.name in only]
 
-        def work() -> Iterator[Progress]:
+        def work() -> Generator[Progress, None, str]:
             # A photo that is left out of the export is an input all the same.
             info = replace(known, inputs=(*known.inputs, *input_paths(everything, mosaic)))
             if picture is not None:
                 _write_picture(picture, path, info.inputs)
+            elif name in _OF_EVERYTHING:
+                from geoviewer.export import export_labels
+
+                return export_labels(everything, path, info)
             elif "." in name:
                 export(records, path, info, mosaic)
             elif mosaic:
                 yield from export_rasters(records, path, mosaic, RasterKind(name), info.inputs)
             else:
                 raise ExportError("GeoTIFFs are made in the mosaic's frame. Open or relink the mosaic first.")
+            return f"Exported to {path}"
 
-        known = session.info
         session.told.emit(Message("error"))
-        session.tasks.start(
-            self._bench.output_worker, "Exporting", Job(work, lambda _: session.tell(f"Exported to {path}"))
-        )
+        session.tasks.start(self._worker, "Exporting", Job(work, session.tell))
 
 
 def _write_picture(picture: QImage, path: Path, inputs: Sequence[Path]) -> None:

@@ -74,6 +74,15 @@ class Files(QObject):
         session.changed.connect(self._warn_if_far)
         session.mosaic_changed.connect(self._report_mosaic)
 
+    def ask_raster(self, title: str, then: Callable[[Path], object]) -> None:
+        self._ask(
+            "inputs",
+            title,
+            _Mode.ExistingFile,
+            _kinds("Rasters", [".tif", ".tiff", ".vrt"]),
+            lambda paths: then(paths[0]),
+        )
+
     def ask_output(self, title: str, name: str, then: Callable[[Path], object]) -> None:
         """For a file like `name`, or for a folder if that is empty."""
         mode, kinds = (_Mode.AnyFile, f"*{Path(name).suffix}") if name else (_Mode.Directory, "")
@@ -89,11 +98,7 @@ class Files(QObject):
         ask_paths(self._window, title, self._preferences.folder(purpose), mode, kinds, take, name)
 
     def _save_as(self, path: Path) -> None:
-        old = self._session.path
-
         def saved(_: None) -> None:
-            if old and old != self._session.path and self._session.store.is_autosave(old):
-                self._preferences.forget(old)
             self._session.tell(f"Saved as {path.name}. Every result and decision goes there as it happens.")
 
         self._session.edit(lambda store: store.save_as(path), saved)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QThread, Signal
+from PySide6.QtCore import QObject, Qt, QThread, QTimer, Signal
 
 from geoviewer.geo.errors import GeoviewerError
 from geoviewer.geo.settings import Progress
 
 _log = logging.getLogger(__name__)
+_MOST_ITEMS_IN_THE_POST = 16  # a job that yields faster than the GUI thread can take waits for it
 
 
 def describe(error: BaseException) -> str:
@@ -50,6 +51,7 @@ class Worker(QThread):
         self._queue: deque[tuple[Job, Generator[None, None, None]]] = deque()
         self._wake = threading.Condition()
         self._closing = False
+        self._room = threading.Semaphore(_MOST_ITEMS_IN_THE_POST)
         self._open_jobs: set[Job] = set()
         self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
@@ -73,6 +75,7 @@ class Worker(QThread):
         """Take no more jobs, and end the thread after those in hand. Their callbacks are dropped."""
         with self._wake:
             self._closing = True
+            self._room.release()
             self._wake.notify()
 
     def run(self) -> None:
@@ -105,6 +108,9 @@ class Worker(QThread):
                 self._post(job, job.on_item, next(items))
             except StopIteration as end:
                 return end.value
+            self._called.emit(self._room.release)
+            if not self._closing:
+                self._room.acquire()
             yield
         return items.close()
 
@@ -173,3 +179,15 @@ class Tasks(QObject):
     def _forget(self, job: Job) -> None:
         self._progress.pop(job, None)
         self.changed.emit()
+
+
+class Throttle(QTimer):
+    """Turns a burst of requests into one call, at most `interval_ms` after the first."""
+
+    def __init__(self, parent: QObject, interval_ms: int, call: Callable[[], object]) -> None:
+        super().__init__(parent, singleShot=True, interval=interval_ms)
+        self.timeout.connect(call)
+
+    def request(self) -> None:
+        if not self.isActive():
+            self.start()

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, QStandardPaths
 
-_MOST_RECENT = 10
+_MOST_RECENT = 20
 
 
 class Preferences(QSettings):
     def __init__(self, home: Path) -> None:
         super().__init__(str(home / "window.ini"), QSettings.Format.IniFormat)
+        self._home = home
 
     @property
     def theme(self) -> str:
@@ -27,18 +28,14 @@ class Preferences(QSettings):
             self.setArrayIndex(index)
             projects.append((str(self.value("title")), Path(str(self.value("path")))))
         self.endArray()
-        return projects
+        # Only our own folder is looked in, as another disk may be slow or away.
+        return [(title, path) for title, path in projects if not path.is_relative_to(self._home) or path.exists()]
 
     def remember(self, title: str, path: Path) -> None:
-        self._write([(title, path), *(each for each in self.recent() if each[1] != path)])
-
-    def forget(self, path: Path) -> None:
-        self._write([each for each in self.recent() if each[1] != path])
-
-    def _write(self, projects: list[tuple[str, Path]]) -> None:
-        self.beginWriteArray("recent", len(projects[:_MOST_RECENT]))
-        for index, (title, path) in enumerate(projects[:_MOST_RECENT]):
+        projects = [(title, path), *(each for each in self.recent() if each[1] != path)][:_MOST_RECENT]
+        self.beginWriteArray("recent", len(projects))
+        for index, each in enumerate(projects):
             self.setArrayIndex(index)
-            self.setValue("title", title)
-            self.setValue("path", str(path))
+            self.setValue("title", each[0])
+            self.setValue("path", str(each[1]))
         self.endArray()

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from itertools import zip_longest
 
-from PySide6.QtCore import QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -176,15 +176,3 @@ class Facts(QWidget):
             self._form.setRowVisible(place, texts is not None)
             for widget, text in zip(labels, texts or ("", ""), strict=True):
                 widget.setText(text)
-
-
-class Throttle(QTimer):
-    """Turns a burst of requests into one call, at most `interval_ms` after the first."""
-
-    def __init__(self, parent: QObject, interval_ms: int, call: Callable[[], object]) -> None:
-        super().__init__(parent, singleShot=True, interval=interval_ms)
-        self.timeout.connect(call)
-
-    def request(self) -> None:
-        if not self.isActive():
-            self.start()

@@ -1,21 +1,21 @@
 """The main window: the panels, and what each command does to them."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QImage
 from PySide6.QtWidgets import QGridLayout, QMainWindow, QStackedWidget
 
-from geoviewer.export.style import STATUS_LABELS
 from geoviewer.export.text import printable
-from geoviewer.geo.results import Status, Verdict
-from geoviewer.geo.settings import Device, Hints, Method
+from geoviewer.geo.results import Verdict
 from geoviewer.gui import words
 from geoviewer.gui.actions import Actions
 from geoviewer.gui.dialogs.keys import show_keys
-from geoviewer.gui.exporting import Exporting
+from geoviewer.gui.exporting import LABELS, Exporting
 from geoviewer.gui.files import Files
+from geoviewer.gui.panels.audit import AuditPanel
 from geoviewer.gui.panels.bars import Banners, StatusBar, Toolbar
 from geoviewer.gui.panels.inspector import Inspector
 from geoviewer.gui.panels.map_panel import MapPanel
@@ -25,8 +25,8 @@ from geoviewer.gui.panels.timeline import Timeline
 from geoviewer.gui.panels.welcome import Welcome
 from geoviewer.gui.preferences import Preferences
 from geoviewer.gui.presenting import Presenting
+from geoviewer.gui.searching import Searching
 from geoviewer.gui.state.locating import MakeLocator, load_locator
-from geoviewer.gui.state.session import Message
 from geoviewer.gui.theme import app_icon, apply_theme
 from geoviewer.gui.widgets import column, frame, row, splitter, tool_button
 from geoviewer.gui.workbench import Workbench
@@ -39,7 +39,7 @@ class MainWindow(QMainWindow):
         """`home` holds the preferences, and the projects that have not been given a file of their own."""
         super().__init__()
         self.setAcceptDrops(True)
-        self.preferences = Preferences(home)
+        self.preferences = Preferences(home.resolve())
         apply_theme(self.preferences.theme)
         self.setWindowIcon(app_icon())
         self.bench = bench = Workbench(self, home / "projects", make_locator)
@@ -49,10 +49,9 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(actions, bench.intake.open_project)
         self.photos, self.map = PhotosPanel(bench, actions), MapPanel(bench, actions)
         self.inspector = Inspector(bench, actions, self.map)
-        self.timeline, self.plots = Timeline(self.session), Plots(bench)
+        self.timeline, self.plots, self.audit = Timeline(self.session), Plots(bench), AuditPanel(bench)
         self._pages = QStackedWidget()
         self._lay_out()
-        self._locate_when_shown = False
         self._connect_commands()
         self._connect_state()
         self._show_project()
@@ -80,18 +79,19 @@ class MainWindow(QMainWindow):
             self.menuBar().addMenu(menu)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         panels = splitter(across, {self.photos: 334, self.map: None})
-        panels = splitter(across, {splitter(down, {panels: None, self.plots: 200}): None, self.inspector: 312})
+        panels = splitter(
+            across, {splitter(down, {panels: None, self.plots: 200, self.audit: 200}): None, self.inspector: 312}
+        )
         self.plots.hide()
+        self.audit.hide()
         strip = row(*(tool_button(actions[name]) for name in ("previous", "replay", "next")), self.timeline, spacing=2)
         strip.setContentsMargins(6, 2, 10, 2)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(frame(work := column(panels, frame(strip, "footer"), spacing=0)))
         work.setStretch(0, 1)
         stage = QGridLayout()
-        stage.addWidget(self._pages, 0, 0, 2, 1)
-        stage.addWidget(self.banners.toasts, 0, 0, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom)
-        stage.setRowStretch(0, 1)
-        stage.setRowMinimumHeight(1, 76)
+        stage.addWidget(self._pages, 0, 0)
+        stage.addWidget(self.banners.toasts, 0, 0, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
         self.setCentralWidget(frame(whole := column(self.toolbar, self.banners, stage, self.status, spacing=0)))
         whole.setStretch(2, 1)
         self.setMinimumSize(1080, 600)
@@ -101,12 +101,15 @@ class MainWindow(QMainWindow):
 
     def _connect_commands(self) -> None:
         actions, bench, session = self.commands, self.bench, self.session
-        listing, locating, reviewing = bench.listing, bench.locating, bench.reviewing
-        exporting = Exporting(self, bench, Files(self, bench, actions, self.preferences), self._picture_of_map)
+        listing, reviewing = bench.listing, bench.reviewing
+        files = Files(self, bench, actions, self.preferences)
+        exporting = Exporting(self, bench, files, self._picture_of_map)
+        Searching(self, bench, actions, files, self.map, self.toolbar.search)
+        self.audit.export_asked.connect(lambda: exporting.ask(LABELS))
         backstage = self.menuBar(), self.photos, self.map.controls, self.inspector.decisions
         Presenting(self, bench, actions, self.map, backstage)
-        commands = {
-            "export": lambda: exporting.ask(),
+        commands: dict[str, Callable[[], object]] = {
+            "export": exporting.ask,
             "quit": self.close,
             "undo": reviewing.history.undo,
             "redo": reviewing.history.redo,
@@ -120,21 +123,16 @@ class MainWindow(QMainWindow):
             "unmark": lambda: reviewing.judge(None),
             "snap": reviewing.snap,
             "uncorrect": lambda: reviewing.correct(session.current_name or "", None),
-            "locate": self._locate,
-            "stop": session.tasks.stop_all,
-            "deep": lambda: locating.change_settings(deep=actions["deep"].isChecked()),
-            "clear_area": lambda: locating.change_settings(search_area=None),
             "cancel": self._cancel,
             "keys": lambda: show_keys(self, actions),
         }
         for name, command in commands.items():
             actions.on(name, command)
-        actions.on_choice("hints", lambda choice: locating.change_settings(hints=Hints(choice)))
-        actions.on_choice("method", lambda choice: locating.change_settings(method=Method(choice)))
-        actions.on_choice("device", lambda choice: locating.change_settings(device=Device(choice)))
         actions.on_choice("theme", self._set_theme)
         actions.choose("theme", self.preferences.theme)
-        actions["plots"].toggled.connect(self.plots.setVisible)
+        drawers = QActionGroup(self, exclusionPolicy=QActionGroup.ExclusionPolicy.ExclusiveOptional)
+        for name, drawer in (("plots", self.plots), ("audit", self.audit)):
+            drawers.addAction(actions[name]).toggled.connect(drawer.setVisible)
         actions["present"].toggled.connect(self.toolbar.set_presenting)
         actions.submenus["Recent projects"].aboutToShow.connect(self._list_recent)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
@@ -147,15 +145,10 @@ class MainWindow(QMainWindow):
         for signal in (
             session.changed,
             session.selection_changed,
-            session.tasks.changed,
             bench.reviewing.history.indexChanged,
         ):
             signal.connect(self._show_state)
         self.map.hovered.connect(self.status.show_position)
-        # Loading torch holds up every other thread, so it waits for the first sight of the map.
-        self.map.mosaic_shown.connect(self._warm, Qt.ConnectionType.QueuedConnection)
-        bench.intake.sample_opened.connect(self._start_demo)
-        bench.locating.finished.connect(self._report_run)
 
     def _show_project(self) -> None:
         session, path = self.session, self.session.path
@@ -175,12 +168,11 @@ class MainWindow(QMainWindow):
         self.toolbar.setVisible(has_inputs)
 
     def _show_state(self) -> None:
-        """Which commands can be given, and which choices are ticked."""
+        """Which commands can be given."""
         actions, session, history = self.commands, self.session, self.bench.reviewing.history
-        catalogue, record, settings = session.catalogue, session.current, session.info.settings
-        running, pending = self.bench.locating.running, int(catalogue.has_status(Status.PENDING).sum())
+        catalogue, record = session.catalogue, session.current
         possible = {
-            "save_as relink": session.path is not None,
+            "relink": session.path is not None,
             "log camera export next previous select_all replay reset": len(catalogue) > 0,
             "present": bool(session.mosaic or len(catalogue)),
             "sampling": catalogue.has_video,
@@ -190,21 +182,10 @@ class MainWindow(QMainWindow):
             "tool.move tool.ties": bool(record and session.mosaic),
             "snap": bool(record and record.placement and session.mosaic),
             "uncorrect": bool(record and record.review.corrected),
-            "locate": bool(session.mosaic and len(catalogue)) and not running,
-            "stop": session.tasks.newest is not None,
-            "hints.position": not session.gps_hidden,
-            "clear_area": settings.search_area is not None,
         }
-        for names, enabled in possible.items():
-            for name in names.split():
-                actions[name].setEnabled(enabled)
-        actions["locate"].setIconText("Locating" if running else "Resume" if 0 < pending < len(catalogue) else "Locate")
+        actions.enable(possible)
         actions["undo"].setText(f"Undo {history.undoText()}".strip())
         actions["redo"].setText(f"Redo {history.redoText()}".strip())
-        for group, choice in (("hints", settings.hints), ("method", settings.method), ("device", settings.device)):
-            actions.choose(group, choice)
-        actions["deep"].setChecked(settings.deep)
-        self.toolbar.search.setText(actions[f"hints.{settings.hints}"].iconText())
         if not record and self.map.focus.correcting:
             self.map.use_tool("select")
 
@@ -213,35 +194,6 @@ class MainWindow(QMainWindow):
         menu.clear()
         for title, path in self.preferences.recent():
             menu.addAction(printable(title).replace("&", "&&"), partial(self.bench.intake.open_project, path))
-
-    def _locate(self) -> None:
-        self.banners.dismiss("arrival")
-        self.bench.locating.start()
-
-    def _start_demo(self) -> None:
-        self._locate_when_shown = True
-        if self.map.has_shown_mosaic:
-            self._warm()
-
-    def _warm(self) -> None:
-        self.bench.locating.warm()
-        if self._locate_when_shown:
-            self._locate_when_shown = False
-            self._locate()
-
-    def _report_run(self) -> None:
-        catalogue, session = self.session.catalogue, self.session
-        counts = {status: int(catalogue.has_status(status).sum()) for status in Status}
-        text = ", ".join(f"{count:,} {STATUS_LABELS[status].lower()}" for status, count in counts.items() if count)
-        offers = [("Search deeper", self._search_deeper)] * (
-            counts[Status.NOT_LOCATED] > 0 and not session.info.settings.deep
-        )
-        session.told.emit(Message("news", f"Finished: {text}.", offers=tuple(offers), fleeting=True))
-
-    def _search_deeper(self) -> None:
-        self.banners.dismiss("news")
-        self.bench.locating.change_settings(deep=True)
-        self._locate()
 
     def _cancel(self) -> None:
         if self.map.tool is not self.map.tools["select"] or self.map.spot:

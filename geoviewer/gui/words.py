@@ -21,7 +21,7 @@ def length(metres: float | None) -> str:
 
 
 def angle(degrees: float | None) -> str:
-    return UNKNOWN if degrees is None else f"{degrees:.0f}°"
+    return UNKNOWN if degrees is None else f"{round(degrees)}°"
 
 
 def share(fraction: float | None) -> str:

@@ -27,6 +27,8 @@ def test_one_click_puts_the_demo_through_the_real_pipeline(arrive, monkeypatch):
     user.drag(user.map, user.at(predicted.centre), user.at(predicted.lonlat_at((0.55, 0.55))))
     user.press("S")
     assert distance_m(user.session.current.review.corrected.centre, predicted.centre) < 1
+    user.click(user.inspector.compare.modes.buttons["mbf"])
+    assert user.inspector.compare.activation
     user.press("2", "K")
     assert user.map.focus.similarity.high > user.map.focus.similarity.low
     user.click_map(predicted.centre)

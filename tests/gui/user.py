@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QPu
 from geoviewer.geo.frames import LocalFrame, distance_m
 from geoviewer.geo.results import Tile
 from geoviewer.geo.settings import Progress
-from geoviewer.gui.widgets import Throttle
+from geoviewer.gui.jobs import Throttle
 from geoviewer.gui.window import MainWindow
 from tests.factories import ORIGIN, make_flight, make_prediction, write_mosaic
 from tests.flight.files import write_photo
@@ -184,7 +184,6 @@ class User:
             if isinstance(field, QLineEdit):
                 field.selectAll()
                 QTest.keyClicks(field, str(text))
-                field.editingFinished.emit()
             else:
                 index = field.findText(text, Qt.MatchFlag.MatchContains)
                 assert index >= 0

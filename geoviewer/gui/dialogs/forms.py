@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -44,6 +45,8 @@ class Dialog(QDialog):
         buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel if on_accept else kinds.Ok)
         self.ok = buttons.button(kinds.Ok)
         self.ok.setText(verb or "Close")
+        if on_accept:
+            buttons.button(kinds.Cancel).setAutoDefault(False)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         heading = column(label(title, "title"), label(printable(intro), "muted", wrap=True), spacing=4)
@@ -75,13 +78,20 @@ def form(fields: Mapping[str, QWidget]) -> QFormLayout:
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in fields.items():
         field.setAccessibleName(name)
-        layout.addRow(label(name), field)
+        layout.addRow(caption := label(name), field)
+        caption.setMinimumHeight(28)
     return layout
+
+
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past it must not change it."""
+        event.ignore()
 
 
 def choice(options: Mapping[str, object], chosen: object = None) -> QComboBox:
     """Read it with `currentData`."""
-    box = QComboBox(minimumContentsLength=12)
+    box = _Choice(minimumContentsLength=12)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     for text, value in options.items():
         box.addItem(printable(text), value)

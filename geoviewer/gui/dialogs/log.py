@@ -56,7 +56,7 @@ class LogDialog(Dialog):
         for box in (self._unit, self._down, self._day_first):
             box.activated.connect(self._preview)
         for line in (self._crs, self._offset):
-            line.editingFinished.connect(self._preview)
+            line.textEdited.connect(self._preview)
         boxes = {FIELDS[field]: box for field, box in self.columns.items()}
         fields = QScrollArea(widgetResizable=True)
         fields.setMinimumWidth(420)

@@ -48,10 +48,10 @@ class Canvas(QWidget):
         self._fitted: tuple[Floats, float] | None = None  # kept in view through resizes, until the user moves the map
         self._pressed_px: Floats | None = None
         self._dragging = self._grabbed = False
-        self._start = self._goal = self.view
+        self._start = self.goal = self.view  # of a glide
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self._glide.setEasingCurve(QEasingCurve.Type.OutCubic)
-        self._glide.valueChanged.connect(lambda share: self._show(self._start.towards(self._goal, share)))
+        self._glide.valueChanged.connect(lambda share: self._show(self._start.towards(self.goal, share)))
         self._moving = QTimer(self, singleShot=True, interval=120)
         self._moving.timeout.connect(self.update)
 
@@ -63,7 +63,7 @@ class Canvas(QWidget):
 
     def go_to(self, view: Viewport, glide_ms: int = 0) -> None:
         self._glide.stop()
-        self._fitted, self._start, self._goal = None, self.view, view
+        self._fitted, self._start, self.goal = None, self.view, view
         if glide_ms and self.isVisible():
             self._glide.setDuration(glide_ms)
             self._glide.start()
@@ -77,7 +77,7 @@ class Canvas(QWidget):
     def zoom(self, factor: float, about_px: Floats | None = None, glide_ms: int = 160) -> None:
         about = np.array([self.width(), self.height()]) / 2 if about_px is None else about_px
         # Notches of the wheel add up, though the view has not caught up with the last.
-        self.go_to(self.view.zoomed(factor * self.view.m_per_px / self._goal.m_per_px, about), glide_ms)
+        self.go_to(self.view.zoomed(factor * self.view.m_per_px / self.goal.m_per_px, about), glide_ms)
 
     def _show(self, view: Viewport) -> None:
         self.view = view
@@ -96,8 +96,8 @@ class Canvas(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._glide.stop()
-        view = replace(self._goal, width_px=max(1, self.width()), height_px=max(1, self.height()))
-        self.view = self._goal = view.fitting(*self._fitted) if self._fitted else view
+        view = replace(self.goal, width_px=max(1, self.width()), height_px=max(1, self.height()))
+        self.view = self.goal = view.fitting(*self._fitted) if self._fitted else view
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:

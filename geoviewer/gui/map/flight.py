@@ -9,12 +9,11 @@ from PySide6.QtGui import QImage, QPainter
 
 from geoviewer.export.style import CORRECTED, LOCATED, MARKS, RECORDED, Mark
 from geoviewer.geo.frames import Floats
-from geoviewer.gui.jobs import Job
+from geoviewer.gui.jobs import Job, Throttle
 from geoviewer.gui.map.drawing import WHITE, draw_markers, draw_rings, draw_segments, segments
 from geoviewer.gui.map.layers import Layer, Layers
 from geoviewer.gui.map.viewport import Viewport
 from geoviewer.gui.state.session import Session
-from geoviewer.gui.widgets import Throttle
 
 _MOST_PAINTED_LIVE = 120  # photos
 _MOST_OUTLINES = 800  # more would hide the map

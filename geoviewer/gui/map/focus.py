@@ -25,7 +25,7 @@ from geoviewer.gui.pictures import Pictures
 from geoviewer.gui.state.locating import Locating
 from geoviewer.gui.state.session import Session
 
-TILE_COLOUR, RIVAL_COLOUR = "#7fe7ff", "#ff9d6b"
+TILE_COLOUR, RIVAL_COLOUR, DOUBT_COLOUR = "#7fe7ff", "#ff9d6b", "#b8f5df"
 
 
 @cache
@@ -115,6 +115,11 @@ class Focus(QObject):
             raw = np.reshape([point for corner in square.raw_points for point in corner], (-1, 2))
             draw_markers(painter, view.to_px(frame.to_en(raw)), SQUARE_COLOUR, radius_px=2.2 * size)
         painter.setOpacity(1)
+        if (camera := prediction.camera) and camera.uncertainty_m and Layer.PREDICTED in layers:
+            bearings = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+            circle_en = frame.to_en(camera.position) + camera.uncertainty_m * np.c_[np.sin(bearings), np.cos(bearings)]
+            if camera.uncertainty_m > 10 * size * view.m_per_px:  # else it is within the marker
+                draw_path(painter, view.to_px(circle_en), DOUBT_COLOUR, size)
         if Layer.FOOTPRINTS in layers or self.correcting:
             self._paint_outlines(painter, view, record, size)
 

@@ -10,7 +10,16 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter
 
 from geoviewer.geo.frames import Floats, Pixels
 from geoviewer.gui.images import to_image
-from geoviewer.gui.map.drawing import SHADE, WHITE, draw_markers, draw_plate, draw_segments, draw_tag, segments
+from geoviewer.gui.map.drawing import (
+    SHADE,
+    WHITE,
+    draw_markers,
+    draw_plate,
+    draw_rings,
+    draw_segments,
+    draw_tag,
+    segments,
+)
 from geoviewer.gui.map.viewport import Viewport
 
 ALERT = "#e6a3480a"
@@ -19,11 +28,11 @@ _GAP_PX = 10
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Entry:
-    """A line of the legend: a marker, a line ("-"), an outline ("[]") or a colour scale between two values."""
+    """A line of the legend: a marker, a ring ("()"), an outline ("[]") or a colour scale between two values."""
 
     text: str
     colour: str = WHITE
-    shape: str = "-"
+    shape: str = ""
     scale: Pixels | None = None
     ends: tuple[str, str] = ("", "")
 
@@ -102,13 +111,13 @@ class Hud:
 
 
 def _draw_swatch(painter: QPainter, entry: Entry, at_px: Floats, size: float) -> None:
-    if entry.shape == "-":
-        draw_segments(painter, at_px + size * np.array([[(-6, 0), (6, 0)]]), entry.colour, 1.5)
+    if entry.shape == "()":
+        draw_rings(painter, at_px, 4.5 * size, entry.colour)
     elif entry.shape == "[]":
         corners = at_px + size * np.array([(-5, -4), (5, -4), (5, 4), (-5, 4)])
         draw_segments(painter, segments(corners, closed=True), entry.colour, 1.5)
     else:
-        draw_markers(painter, at_px, entry.colour, entry.shape, 4.5 * size)
+        draw_markers(painter, at_px, entry.colour, entry.shape, 4 * size)
 
 
 def _draw_scale(painter: QPainter, colours: Pixels, ends: tuple[str, str], line: QRectF) -> None:

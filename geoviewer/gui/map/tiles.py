@@ -9,10 +9,9 @@ from PySide6.QtGui import QImage, QPainter
 
 from geoviewer.geo.frames import Grid
 from geoviewer.gui.images import ImageCache, to_image
-from geoviewer.gui.jobs import Job
+from geoviewer.gui.jobs import Job, Throttle
 from geoviewer.gui.map.viewport import Viewport
 from geoviewer.gui.state.session import Session
-from geoviewer.gui.widgets import Throttle
 from geoviewer.mosaic import Mosaic
 
 TILE_PX = 256

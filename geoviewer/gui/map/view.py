@@ -13,7 +13,7 @@ from geoviewer.gui.map.canvas import Canvas, Tool
 from geoviewer.gui.map.correcting import Move, Ties
 from geoviewer.gui.map.drawing import SHADE, WHITE, draw_markers, draw_path, draw_rings, draw_tag
 from geoviewer.gui.map.flight import FlightLayer, gather, marker_en
-from geoviewer.gui.map.focus import RIVAL_COLOUR, TILE_COLOUR, Focus, similarity_colours
+from geoviewer.gui.map.focus import DOUBT_COLOUR, RIVAL_COLOUR, TILE_COLOUR, Focus, similarity_colours
 from geoviewer.gui.map.hud import ALERT, Entry, Hud
 from geoviewer.gui.map.layers import Layer, Layers
 from geoviewer.gui.map.tools import Loop, Pick, Ruler
@@ -57,7 +57,7 @@ class MapView(Canvas):
         self.spot: LonLat | None = None  # the last that was asked about
         self._flight, self._hud = FlightLayer(session), Hud()
         self._size, self._replaying, self._stale, self.has_shown_mosaic = 1.0, False, True, False
-        self._was_empty = True
+        self._was_empty = self._with_legend = True
         for signal in (
             session.changed,
             session.selection_changed,
@@ -84,6 +84,10 @@ class MapView(Canvas):
 
     def set_large(self, large: bool) -> None:
         self._size = 1.7 if large else 1.0
+        self._invalidate()
+
+    def show_legend(self, shown: bool) -> None:
+        self._with_legend = shown
         self._invalidate()
 
     def set_replaying(self, replaying: bool) -> None:
@@ -170,8 +174,8 @@ class MapView(Canvas):
         if len(session.selected) == 1 and session.current_name and not self._listing.query.answer:
             en = marker_en(session, self.layers)[session.catalogue.rows[session.current_name]]
             on_mosaic = not session.mosaic or shapely.contains_xy(shapely.box(*session.mosaic.bounds), *en)
-            if np.isfinite(en).all() and on_mosaic and not self.view.holds(en, -30):
-                self.go_to(self.view.centred(en), _GLIDE_MS)
+            if np.isfinite(en).all() and on_mosaic and not self.goal.holds(en, -50):
+                self.go_to(self.goal.centred(en), _GLIDE_MS)
 
     def _invalidate(self) -> None:
         self._stale = True
@@ -206,7 +210,7 @@ class MapView(Canvas):
         last_row = catalogue.rows.get(session.current_name or "", 0) if self._replaying else len(catalogue)
         self._flight.shapes = gather(session, self.layers, self._listing.rows, last_row, self._size)
         credit = session.info.credit or (session.mosaic and session.mosaic.attribution) or ""
-        self._hud.show(self.badges(), self.legend(), credit, self._size)
+        self._hud.show(self.badges(), self._legend() if self._with_legend else [], credit, self._size)
         self._stale = False
 
     def badges(self) -> list[tuple[str, str]]:
@@ -220,7 +224,7 @@ class MapView(Canvas):
             badges.append((words.count(stored, "stored result"), SHADE))
         return badges
 
-    def legend(self) -> list[Entry]:
+    def _legend(self) -> list[Entry]:
         """Only of what can be seen."""
         session, layers, catalogue = self._session, self.layers, self._session.catalogue
         prediction = session.current.prediction if session.current else None
@@ -234,6 +238,8 @@ class MapView(Canvas):
         if prediction and prediction.status != Status.PENDING:
             if Layer.FOOTPRINTS in layers and prediction.placement:
                 entries.append(Entry("Photo's centre", WHITE, "+"))
+            if Layer.PREDICTED in layers and prediction.camera and prediction.camera.uncertainty_m:
+                entries.append(Entry("Camera, 95% radius", DOUBT_COLOUR, "()"))
             for layer, colour, evidence in (
                 (Layer.SQUARE, SQUARE_COLOUR, prediction.square),
                 (Layer.TOP_TILES, TILE_COLOUR, prediction.shortlist),

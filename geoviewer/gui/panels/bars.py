@@ -1,6 +1,7 @@
 """The strips above and below the panels: the toolbar, the banners and the status bar."""
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QSizePolicy, QToolButton, QWidget
 
 from geoviewer.export.text import printable
@@ -13,6 +14,7 @@ from geoviewer.gui.widgets import STRETCH, ElidedLabel, button, column, frame, l
 from geoviewer.gui.workbench import Workbench
 
 _ICONS = {"info": "information-outline", "warning": "alert-outline", "error": "alert-circle-outline"}
+_VIEWS = "hide_gps", "layers", "plots", "audit", "present"
 _FLEETING_MS = 8000
 
 
@@ -20,7 +22,7 @@ class Toolbar(QFrame):
     def __init__(self, actions: Actions) -> None:
         super().__init__()
         self.setProperty("role", "toolbar")
-        named = "mosaic", "folder", "log", "reset", "hide_gps", "layers", "plots", "present", "export"
+        named = "mosaic", "folder", "log", "reset", "hide_gps", "layers", "plots", "audit", "present", "export"
         self.buttons = each = {name: tool_button(actions[name], text=True) for name in named}
         each |= {name: tool_button(actions[name]) for name in ("undo", "redo", "keys")}
         each["locate"] = tool_button(actions["locate"], "primary", text=True)
@@ -34,15 +36,23 @@ class Toolbar(QFrame):
         self.search.setMenu(menu := QMenu(self))
         menu.addActions(actions.menus["&Locate"].actions()[4:])
         left = (each[name] for name in ("mosaic", "folder", "log", "locate", "search", "reset"))
-        right = (each[name] for name in ("undo", "redo", "hide_gps", "layers", "plots", "present", "export", "keys"))
+        right = (each[name] for name in ("undo", "redo", *_VIEWS, "export", "keys"))
         layout = row(*left, STRETCH, *right, margin=6, spacing=3)
         layout.insertSpacing(3, 10)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.set_presenting(False)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Where the names do not fit, the views keep only their icons."""
+        for name in _VIEWS:
+            show_text(self.buttons[name])
+        if self.sizeHint().width() > self.width():
+            for name in _VIEWS:
+                self.buttons[name].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+
     def set_presenting(self, presenting: bool) -> None:
-        for name in ("mosaic", "folder", "log", "search", "undo", "redo", "plots", "keys"):
+        for name in ("mosaic", "folder", "log", "search", "undo", "redo", "plots", "audit", "keys"):
             self.buttons[name].setVisible(not presenting)
         self.buttons["reset"].setVisible(presenting)
 
@@ -55,7 +65,9 @@ class Banners(QWidget):
         self.messages: dict[str, Message] = {}
         self._banners: dict[str, QFrame] = {}
         self._layout, self._toast_layout = column(spacing=0), column()
+        self._toast_layout.setContentsMargins(0, 3, 0, 0)
         self.toasts = frame(self._toast_layout)
+        self.toasts.hide()
         self.setLayout(self._layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
 
@@ -82,6 +94,7 @@ class Banners(QWidget):
         self._banners[message.topic] = banner = frame(layout, "toast" if message.fleeting else message.level)
         (self._toast_layout if message.fleeting else self._layout).addWidget(banner)
         if message.fleeting:
+            self.toasts.show()
             text.setFixedWidth(min(text.fontMetrics().horizontalAdvance(text.text()) + 8, 420))
             text.setFixedHeight(text.heightForWidth(text.width()) + 8)
             QTimer.singleShot(_FLEETING_MS, banner, close.click)
@@ -91,6 +104,7 @@ class Banners(QWidget):
             banner = self._banners.pop(topic)
             banner.hide()
             banner.deleteLater()
+            self.toasts.setVisible(any(each.fleeting for each in self.messages.values()))
 
     def clear(self) -> None:
         for topic in list(self.messages):

@@ -1,8 +1,9 @@
 """The proof: the photo laid on the mosaic with swipe, blink or opacity, or the photo alone, to point at."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from geoviewer.geo.frames import Floats, LonLat
@@ -10,10 +11,12 @@ from geoviewer.geo.homography import scale, through
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.placement import CORNERS_UV, Placement
 from geoviewer.gui import words
+from geoviewer.gui.images import to_image
+from geoviewer.gui.jobs import Job
 from geoviewer.gui.map.canvas import Canvas, Tool
 from geoviewer.gui.map.correcting import aspect, draw_ties
 from geoviewer.gui.map.drawing import WHITE, draw_markers, draw_path, draw_placed, draw_rings, draw_tag
-from geoviewer.gui.map.focus import draw_photo
+from geoviewer.gui.map.focus import draw_photo, similarity_colours
 from geoviewer.gui.map.tools import Pick
 from geoviewer.gui.map.view import MapView
 from geoviewer.gui.map.viewport import Viewport
@@ -46,10 +49,14 @@ class Compare(QWidget):
         self._blink = QTimer(self, interval=550)
         self._blink.timeout.connect(self._flip)
         self._blinked_off = False
+        self.activation: QImage | None = None
+        self._job: Job | None = None
         self.on_map, self.alone = Canvas(self._paint_on_map), Canvas(self._paint_alone)
         self.on_map.set_tool(_Swipe(self))
         self.alone.set_tool(Pick(lambda en, *_: self._point_at(en), _CLICK_HINT))
-        self.modes = Segments({"swipe": "Swipe", "blink": "Blink", "opacity": "Opacity", "photo": "Photo"})
+        self.modes = Segments(
+            {"swipe": "Swipe", "blink": "Blink", "opacity": "Opacity", "photo": "Photo", "mbf": "MBF"}
+        )
         self.modes.chosen.connect(self._choose)
         self.amount = slider(self.share, self._set_share)
         self.caption = label(role="small")
@@ -67,24 +74,40 @@ class Compare(QWidget):
         bench.session.mosaic_changed.connect(self._fit)
 
     def refresh(self) -> None:
-        record, before = self._session.current, self._shown
+        record, before, mode_before = self._session.current, self._shown, self.mode
         self._shown = photo, placement = (record.photo, record.placement) if record else (None, None)
         if photo != before[0]:
             self.alone.fit(through(self._uv_to_frame(), CORNERS_UV), 1.0)
         if self._shown != before:
             self._fit()
-            self.caption.setText(_CLICK_HINT if placement else "")
         # Without a place there is nothing to compare, and tie points are picked on the photo itself.
-        comparable = placement is not None and self._main_map.tool is not self._main_map.ties
-        self.mode = self._chosen if comparable else "photo"
+        tying = self._main_map.tool is self._main_map.ties
+        possible = [
+            mode for mode in self.modes.buttons if mode == "photo" or (not tying and (placement or mode == "mbf"))
+        ]
+        self.mode = self._chosen if self._chosen in possible else "photo"
         self.modes.show_choice(self.mode)
-        self.modes.setEnabled(comparable)
+        for mode, widget in self.modes.buttons.items():
+            widget.setEnabled(mode in possible)
         for stack in (self._canvases, self._below):
-            stack.setCurrentIndex(self.mode == "photo")
+            stack.setCurrentIndex(self.mode in ("photo", "mbf"))
+        if (self._shown, self.mode) != (before, mode_before):
+            self.caption.setText("Brighter is where MBF looks" if self.mode == "mbf" else _CLICK_HINT * bool(placement))
+            self._ask_activation(photo if self.mode == "mbf" else None)
         self.amount.setEnabled(self.mode != "blink")
         if self._blink.isActive() != (self.mode == "blink"):
             self._blink.start() if self.mode == "blink" else self._blink.stop()
         self._repaint()
+
+    def _ask_activation(self, photo: Photo | None) -> None:
+        def show(shares: NDArray[np.float32]) -> None:
+            self.activation = to_image(similarity_colours()[np.rint(255 * shares).astype(np.uint8)])
+            self._repaint()
+
+        self._session.tasks.stop(self._job)
+        self.activation = None
+        if photo and not photo.problem:
+            self._job = self._bench.locating.ask("Asking MBF", lambda locator: locator.activation(photo), show)
 
     def _fit(self) -> None:
         if placement := self._shown[1]:
@@ -152,6 +175,10 @@ class Compare(QWidget):
         uv_to_frame, spot = self._uv_to_frame(), self._main_map.spot
         if image := self._bench.pictures.sized(photo, _PHOTO_WIDTH / view.m_per_px * self.devicePixelRatioF()):
             draw_placed(painter, view, image, uv_to_frame)
+        if self.activation:
+            painter.setOpacity(0.55)
+            draw_placed(painter, view, self.activation, uv_to_frame)
+            painter.setOpacity(1)
         _use_small_font(painter)
         draw_ties(painter, view.to_px(through(uv_to_frame, np.reshape(self._main_map.ties.uv, (-1, 2)))))
         if spot and placement and placement.covers(spot):

@@ -159,7 +159,13 @@ def _details(record: Record, gps_hidden: bool) -> Iterator[tuple[str, str]]:
     yield "Camera", words.position(camera.position if camera else None)
     yield "Recorded camera", "Hidden" if position and gps_hidden else words.position(position)
     yield "Corrected heading", words.angle(corrected.heading_deg if corrected else None)
-    yield "Tilt", words.angle(abs(camera.pitch_deg + 90) if camera else None)
+    if camera:
+        yield "Pitch, roll", f"{words.angle(camera.pitch_deg)}, {words.angle(camera.roll_deg)}"
+        yield "Camera within", _radius(camera.uncertainty_m)
+        yield "Elevation", words.length(camera.elevation_m)
+    yield "Centre within", _radius(prediction.uncertainty_m)
+    if through := prediction.through:
+        yield "Placed through", printable(through[0]) + f" and {len(through) - 1} more" * (len(through) > 1)
     if prediction.ground_m_per_px:
         yield "Ground pixel", f"{100 * prediction.ground_m_per_px:.1f} cm"
     if heat := prediction.heat_map:
@@ -167,6 +173,10 @@ def _details(record: Record, gps_hidden: bool) -> Iterator[tuple[str, str]]:
         yield "MH-FPI peak", f"{np.max(heat.values) / 255:.2f}{apart}"
     if prediction.mbf_rank:
         yield "MBF rank", f"{prediction.mbf_rank:,}"
+
+
+def _radius(metres: float | None) -> str:
+    return f"{words.length(metres)}, 19 times in 20" if metres else words.UNKNOWN
 
 
 def _against(predicted: str, recorded: str) -> str:

@@ -42,6 +42,8 @@ class MapPanel(MapView):
         self.customContextMenuRequested.connect(self._open_menu)
         actions.on_choice("tool", self.use_tool)
         actions["layers"].toggled.connect(self.card.setVisible)
+        actions["legend"].setChecked(True)
+        actions["legend"].toggled.connect(self.show_legend)
         actions.on("zoom_in", lambda: self.zoom(2))
         actions.on("zoom_out", lambda: self.zoom(0.5))
         actions.on("show_all", self.show_all)
@@ -69,7 +71,7 @@ class MapPanel(MapView):
         self.controls.move(10, 10)
         self.card.move(self.width() - self.card.width() - 10, 38)
         width = min(self.hint.fontMetrics().horizontalAdvance(self.hint.text()) + 24, self.width() - 120)
-        self.hint.setGeometry((self.width() - width) // 2, 38, width, self.hint.heightForWidth(width))
+        self.hint.setGeometry((self.width() - width) // 2, 42, width, self.hint.heightForWidth(width))
 
     def _make_card(self) -> QFrame:
         grid = QGridLayout()

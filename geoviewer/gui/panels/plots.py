@@ -15,11 +15,10 @@ from geoviewer.export.summary import summarise
 from geoviewer.geo.frames import Floats
 from geoviewer.geo.results import Record
 from geoviewer.gui.images import to_image
-from geoviewer.gui.jobs import Job
+from geoviewer.gui.jobs import Job, Throttle
 from geoviewer.gui.map.tools import ADDING
 from geoviewer.gui.panels.summary import distance_facts
 from geoviewer.gui.theme import colour
-from geoviewer.gui.widgets import Throttle
 from geoviewer.gui.workbench import Workbench
 
 _DPI = 96

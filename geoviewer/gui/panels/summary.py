@@ -9,8 +9,8 @@ from geoviewer.export.summary import Summary, summarise
 from geoviewer.export.text import printable
 from geoviewer.geo.results import Status
 from geoviewer.gui import words
-from geoviewer.gui.jobs import Job
-from geoviewer.gui.widgets import STRETCH, ElidedLabel, Facts, Throttle, column, label
+from geoviewer.gui.jobs import Job, Throttle
+from geoviewer.gui.widgets import STRETCH, ElidedLabel, Facts, column, label
 from geoviewer.gui.workbench import Workbench
 
 

@@ -64,11 +64,11 @@ class Intake(QObject):
         self._start("Looking at the files", lambda: _sort(paths, first_is_mosaic=bool(like.crs or like.corners)), take)
 
     def new_project(self) -> None:
-        self._session.tasks.stop_all()
+        self._leave()
         self._session.edit(lambda store: store.close())
 
     def open_project(self, path: Path) -> None:
-        self._session.tasks.stop_all()
+        self._leave()
         self._start(f"Opening {path.name}", lambda: self._store.open(path), self.found_missing.emit)
 
     def relink(self, folder: Path) -> None:
@@ -134,13 +134,20 @@ class Intake(QObject):
         def take(sample: Sample) -> None:
             self._start("Opening the sample", lambda: load(sample), lambda _: self.sample_opened.emit())
 
-        self._session.tasks.stop_all()
+        self._leave()
         job = Job(synthetic_sample if kind == "synthetic" else downloading_real_sample, take)
         self._session.tasks.start(self._downloads, "Preparing the sample", job)
 
     def download_mosaic(self, fetch: Callable[[], Generator[Progress, None, Path]]) -> None:
         job = Job(fetch, lambda path: self.open_mosaic(MosaicSource((path,))))
         self._session.tasks.start(self._downloads, "Asking the tile service", job)
+
+    def _leave(self) -> None:
+        """Stop all that works for the open project, but for an export."""
+        self._session.leaving.emit()
+        for job in (*self._session.store_worker.jobs, *self._downloads.jobs):
+            if job in self._session.tasks:
+                self._session.tasks.stop(job)
 
     def _start(
         self,

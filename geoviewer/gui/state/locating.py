@@ -74,6 +74,7 @@ class Locating(QObject):
         session.selection_changed.connect(lambda: self._queue.put_first(session.current_name))
         session.reloaded.connect(self._drop_removed)
         session.mosaic_changed.connect(self._leave_mosaic)
+        session.leaving.connect(self._leave_mosaic)
 
     @property
     def running(self) -> bool:
@@ -130,14 +131,20 @@ class Locating(QObject):
     def _run(self, set_aside: int, photos: list[Photo]) -> None:
         session, info = self._session, self._session.info
         self._tell_set_aside(set_aside, "other weights")
-        if not (mosaic := session.mosaic) or not photos:
+        earlier = list(session.catalogue.records)
+        # A run that was stopped has yet to solve the flight as a whole.
+        unsolved = any(record.prediction.placement and not record.prediction.solved for record in earlier)
+        if not (mosaic := session.mosaic) or not (photos or unsolved):
             session.tell("Every photo has a result. Reset clears them for a new run.")
             return
         self._queue = queue = _Queue(photos)
         queue.put_first(session.current_name)
         self._left, self._done = {photo.name for photo in photos}, 0
         self._times_s.clear()
-        given, earlier = map(_without_position, queue) if session.gps_hidden else queue, list(session.catalogue.records)
+        given: Iterable[Photo] = queue
+        if session.gps_hidden:
+            given = map(_without_position, queue)
+            earlier = [replace(record, photo=_without_position(record.photo)) for record in earlier]
         job = Job(
             lambda: self._locator(mosaic, info.settings).run(given, info.settings, earlier),
             on_done=lambda _: session.store_worker.submit(Job(lambda: None, lambda _: self.finished.emit())),
@@ -150,10 +157,11 @@ class Locating(QObject):
             self._session.told.emit(Message("run", item.text, "warning"))
             return
         self._session.save_prediction(item, made_under, self._give_up)
-        if item.photo in self._left:
-            self._left.remove(item.photo)
-            self._done += 1
-            self._times_s.append(time.monotonic())
+        if item.photo not in self._left:  # a second, better answer
+            return
+        self._left.remove(item.photo)
+        self._done += 1
+        self._times_s.append(time.monotonic())
         times, title = self._times_s, "Locating"
         if len(times) > 2 and self._left:
             title += f", {words.duration((times[-1] - times[0]) / (len(times) - 1) * len(self._left))} left"

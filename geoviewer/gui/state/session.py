@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from geoviewer.export import RunInfo
 from geoviewer.geo.frames import LocalFrame
 from geoviewer.geo.results import Prediction, Record, Review, Status
-from geoviewer.gui.jobs import Job, Tasks, Worker
+from geoviewer.gui.jobs import Job, Tasks, Throttle, Worker
 from geoviewer.gui.state.catalogue import Catalogue
 from geoviewer.gui.state.store import Snapshot, Store
 from geoviewer.mosaic import Mosaic
@@ -31,6 +31,7 @@ class Message:
 class Session(QObject):
     """GUI thread only."""
 
+    leaving = Signal()  # another project has been asked for
     project_changed = Signal()
     mosaic_changed = Signal()
     reloaded = Signal()  # the catalogue is a new one
@@ -50,6 +51,7 @@ class Session(QObject):
         self.gps_hidden = False
         self._snapshot = Snapshot()
         self._fresh: set[str] = set()  # photos located since the project was opened
+        self._announce = Throttle(self, 30, self.changed.emit)  # results may come in their thousands
         self._published.connect(self._load, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -143,7 +145,8 @@ class Session(QObject):
             record = self.catalogue.get(prediction.photo)
             if record and project is self._snapshot.project and _same_run(made_under, self.info):
                 self._fresh.add(prediction.photo)
-                self._update([replace(record, prediction=prediction)])
+                self.catalogue.update([replace(record, prediction=prediction)])
+                self._announce.request()
                 if not self.selected and prediction.placement:
                     self.select([prediction.photo])
 
@@ -158,7 +161,8 @@ class Session(QObject):
         def show(_: None) -> None:
             if project is self._snapshot.project:
                 records = filter(None, map(self.catalogue.get, reviews))
-                self._update([Record(each.photo, each.prediction, reviews[each.photo.name]) for each in records])
+                self.catalogue.update(Record(each.photo, each.prediction, reviews[each.photo.name]) for each in records)
+                self.changed.emit()
 
         self.store_worker.submit(Job(lambda: project.save_reviews(reviews), show, urgent=True))
 
@@ -167,10 +171,6 @@ class Session(QObject):
         self.tasks.stop_all()
         for worker in self.workers:
             worker.close()
-
-    def _update(self, records: list[Record]) -> None:
-        self.catalogue.update(records)
-        self.changed.emit()
 
     def _load(self, snapshot: Snapshot) -> None:
         old, self._snapshot = self._snapshot, snapshot

@@ -11,6 +11,7 @@ from geoviewer.export import RunInfo
 from geoviewer.flight import import_flight
 from geoviewer.geo.errors import InputError, MosaicError
 from geoviewer.geo.photo import Photo
+from geoviewer.geo.results import Review
 from geoviewer.gui.state.arrival import far_warning
 from geoviewer.gui.state.catalogue import Catalogue
 from geoviewer.mosaic import Mosaic, open_mosaic
@@ -108,6 +109,7 @@ class Store:
         return set_aside, pending
 
     def save_as(self, path: Path) -> None:
+        self._project = self._project or Project.create(None)  # a way out when the autosaves' disk is full
         old = self.project.path
         self.project.save_as(path)
         if old and self.is_autosave(old) and old != self.project.path:
@@ -117,8 +119,15 @@ class Store:
         project, self._project, self.mosaic = self._project, None, None
         if project:
             try:
-                empty = self.is_autosave(project.path) and not project.photos()
+                spent = self.is_autosave(project.path) and not _is_worth_keeping(project)
             finally:
                 project.close()
-            if empty and project.path:
+            if spent and project.path:
                 project.path.unlink(missing_ok=True)
+
+
+def _is_worth_keeping(project: Project) -> bool:
+    """A sample, which alone has a credit, can be opened again at any time, and would crowd out the user's own work."""
+    if project.info.credit:
+        return any(record.review != Review() for record in project.records())
+    return bool(project.photos())
