@@ -67,6 +67,16 @@ class Disagreement:
     height_ratio: float | None  # seen over recorded
     causes: tuple[Cause, ...]  # of the findings that name it
 
+    @property
+    def description(self) -> str:
+        forms = {
+            "{:,.0f} m away": self.distance_m,
+            "heading {:+.0f}°": self.heading_deg,
+            "height ×{:.2f}": self.height_ratio,
+        }
+        text = ", ".join(form.format(value) for form, value in forms.items() if value is not None)
+        return f"{text} ({', '.join(cause.label for cause in self.causes)})" if self.causes else text
+
 
 @dataclass(frozen=True, slots=True)
 class Audit:
@@ -74,3 +84,7 @@ class Audit:
     findings: tuple[Finding, ...] = ()
     ranking: tuple[Disagreement, ...] = ()  # of every photo that was compared, the worst first
     notes: tuple[str, ...] = ()  # what could not be checked, and why
+
+    @property
+    def suspects(self) -> tuple[Disagreement, ...]:
+        return tuple(each for each in self.ranking if each.score > 1)

@@ -6,13 +6,22 @@ from typing import Annotated
 import typer
 
 from geoviewer import __version__
-from geoviewer.cli import cache, demo, evaluate, export, fetch, inspect, locate, models, train, window
+from geoviewer.cli import audit, cache, demo, evaluate, export, fetch, inspect, locate, models, train, window
 from geoviewer.cli.output import say
 from geoviewer.geo.errors import GeoviewerError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
 app.command("open")(window.open_window)
-for command in (demo.demo, locate.locate, export.export, inspect.inspect, fetch.fetch, cache.index, cache.cache):
+for command in (
+    demo.demo,
+    locate.locate,
+    audit.audit,
+    export.export,
+    inspect.inspect,
+    fetch.fetch,
+    cache.index,
+    cache.cache,
+):
     app.command()(command)
 
 

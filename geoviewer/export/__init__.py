@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from geoviewer.export import geojson, kml, table
 from geoviewer.export.info import RunInfo
+from geoviewer.export.labels import LABEL_SUFFIXES, export_labels
 from geoviewer.export.rasters import RasterKind, export_rasters
 from geoviewer.export.target import SUFFIXES, check_target, input_paths, write
 from geoviewer.geo.errors import ExportError
@@ -14,7 +15,16 @@ from geoviewer.geo.results import Record
 if TYPE_CHECKING:
     from geoviewer.mosaic import Mosaic
 
-__all__ = ["SUFFIXES", "RasterKind", "RunInfo", "check_target", "export", "export_rasters"]
+__all__ = [
+    "LABEL_SUFFIXES",
+    "SUFFIXES",
+    "RasterKind",
+    "RunInfo",
+    "check_target",
+    "export",
+    "export_labels",
+    "export_rasters",
+]
 
 
 def export(records: Sequence[Record], path: Path, info: RunInfo, mosaic: "Mosaic | None" = None) -> None:

@@ -43,25 +43,25 @@ def photo_fields(record: Record) -> Fields:
         **standing_fields(record),
         "reason": reason_of(record),
         "confidence": number(prediction.confidence, 3),
-        **_position("", placement.centre if placement else None),
+        **position_fields("", placement.centre if placement else None),
         "uncertainty_m": number(prediction.uncertainty_m),
         "placed_through": _text(", ".join(prediction.through)) or None,
-        "heading_deg": _heading(placement.heading_deg if placement else None),
+        "heading_deg": heading_number(placement.heading_deg if placement else None),
         "altitude_m": number(prediction.altitude_m),
         "sqp_altitude_m": number(square.altitude_m if square else None),
         "ground_m_per_px": number(prediction.ground_m_per_px, 5),
-        **_position("camera_", camera.position if camera else None),
+        **position_fields("camera_", camera.position if camera else None),
         **camera_fields(camera),
-        **_position("fpi_", prediction.heat_map.peak if prediction.heat_map else None),
+        **position_fields("fpi_", prediction.heat_map.peak if prediction.heat_map else None),
         "mbf_rank": None if prediction.mbf_rank is None else int(prediction.mbf_rank),
         "distance_from_recorded_m": number(record.distance_from_recorded_m),
-        **_position("recorded_", recorded.position),
-        "recorded_heading_deg": _heading(recorded.heading_deg),
+        **position_fields("recorded_", recorded.position),
+        "recorded_heading_deg": heading_number(recorded.heading_deg),
         "recorded_altitude_m": number(recorded.rel_alt_m),
         "recorded_time": recorded.time.isoformat() if recorded.time else None,
         "video_time_s": number(record.photo.video_time_s, 3),
-        **_position("corrected_", corrected.centre if corrected else None),
-        "corrected_heading_deg": _heading(corrected.heading_deg if corrected else None),
+        **position_fields("corrected_", corrected.centre if corrected else None),
+        "corrected_heading_deg": heading_number(corrected.heading_deg if corrected else None),
     }
 
 
@@ -87,12 +87,12 @@ def number(value: float | None, decimals: int = 2) -> float | None:
     return round(float(value), decimals) + 0.0 if value is not None and math.isfinite(value) else None  # never -0.0
 
 
-def _heading(value_deg: float | None) -> float | None:
+def heading_number(value_deg: float | None) -> float | None:
     rounded = number(value_deg)
     return rounded and round(rounded % 360, 2)
 
 
-def _position(prefix: str, point: LonLat | None) -> Fields:
+def position_fields(prefix: str, point: LonLat | None) -> Fields:
     lon, lat = point or (None, None)
     return {f"{prefix}lon": number(lon, DEGREE_DECIMALS), f"{prefix}lat": number(lat, DEGREE_DECIMALS)}
 

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from geoviewer import __version__
+from geoviewer.audit import audit
 from geoviewer.export import style
 from geoviewer.export.fields import photo_fields
 from geoviewer.export.info import RunInfo
@@ -50,6 +51,7 @@ def render(records: Sequence[Record], info: RunInfo, mosaic: Mosaic | None) -> b
         info=info,
         credit=(info.credit or mosaic.attribution) if mosaic else None,
         summary=summarise(records),
+        audit=audit(records),
         style=style,
         Status=Status,
         map=_folium_map(scene, mosaic),

@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from geoviewer.export.fields import photo_fields, run_fields
+from geoviewer.export.fields import Fields, photo_fields, run_fields
 from geoviewer.export.info import RunInfo
 from geoviewer.export.text import printable
 from geoviewer.geo.photo import Photo
@@ -17,10 +17,13 @@ _FORMULA_START = re.compile(r'(^|;)(?=[\s"]*[=+@-])')
 
 
 def render(records: Sequence[Record], info: RunInfo) -> bytes:
-    run, text = run_fields(info), io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(photo_fields(Record.pending(Photo("", Path()))) | run)
-    writer.writerows(map(_cell, (photo_fields(record) | run).values()) for record in records)
+    run = run_fields(info)
+    return csv_bytes(photo_fields(Record.pending(Photo("", Path()))) | run, (photo_fields(r) | run for r in records))
+
+
+def csv_bytes(header: Iterable[str], rows: Iterable[Fields]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *(map(_cell, row.values()) for row in rows)])
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads names that are not ASCII
 
 

@@ -1,7 +1,7 @@
 """The file that an export goes to: never an input, and replaced only once it is whole."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from geoviewer.mosaic import Mosaic
 
 SUFFIXES = (".geojson", ".json", ".csv", ".kml", ".html", ".png")
-_READ_FROM_FOLDERS = (".csv", ".png")  # logs, tables of corners, photos and tiles
+_READ_FROM_FOLDERS = (".csv", ".txt", ".png")  # logs, tables of corners, photos and tiles
 
 
 class Inputs:
@@ -40,10 +40,10 @@ def input_paths(records: Iterable[Record], mosaic: "Mosaic | None") -> list[Path
     return [*((*mosaic.source.paths, *mosaic.files) if mosaic else ()), *(record.photo.path for record in records)]
 
 
-def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
+def check_target(path: Path, inputs: Iterable[Path] = (), suffixes: Sequence[str] = SUFFIXES) -> None:
     """Raise ExportError unless an export could be written to `path`. `inputs` may be files or folders."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise ExportError(f"{path.name} is not a kind of export. End its name with one of {', '.join(SUFFIXES)}.")
+    if path.suffix.lower() not in suffixes:
+        raise ExportError(f"{path.name} is not a kind of export. End its name with one of {', '.join(suffixes)}.")
     with explaining_failure(path):
         if path.is_dir():
             raise ExportError(f"{path} is a folder. Name a file.")

@@ -99,3 +99,11 @@ def test_the_page_links_to_nothing_and_credits_leaflet(records, mosaic, tmp_path
     assert "Volodymyr Agafonkin" in page
     assert str(tmp_path) not in page
     assert "made-up" not in page
+
+
+def test_the_audit_is_shown_with_names_as_text():
+    records = [make_record(name, heading_deg=210.0) for name in AWKWARD_NAMES[1:3]] + [make_record()]
+    section = report.render(records, RunInfo(), None).decode().split('class="card audit"')[1].split("</section>")[0]
+    assert "flipped by 180° in 2 photos" in section
+    assert "&lt;img src=x" in section
+    assert "<img" not in section
