@@ -20,13 +20,14 @@ def cache_dir() -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """A scratch path that takes the place of `path` once it is whole, so a failure leaves the old file as it was."""
     scratch = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
     try:
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
+        if durable:  # a cache need not outlast a power cut
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -26,6 +26,7 @@ from geoviewer.locate.view import View, centre_of, span_of
 CUT_SHORT = "Nothing matches in the part of this large mosaic that was searched. Search deeper, or limit the area."
 _SHORTLIST, _RIVALS = 5, 3
 _RIVAL_EVIDENCE = 0.7  # of the best place's: above it, the two cannot be told apart
+_OBLIQUE_DEG = 15
 _MAX_CHAIN = 12  # photos between one that is placed through overlaps and one that the map placed
 
 Work: TypeAlias = Generator[Progress, None, Prediction]
@@ -93,7 +94,13 @@ class Judge:
         if ties := Ties.of(fit):
             self._track.note(replace(prediction, ties=ties.pack()))
             prediction = (yield from cameras.solve(scene, self._track, [prediction.photo], ()))[0]
-        prediction = _surveyed(prediction, scene, Survey.take(scene, fit.view, fit.pose, QUICK_WINDOWS))
+        view, pose = fit.view, fit.pose
+        if (
+            prediction.camera and prediction.camera.pitch_deg + 90 > _OBLIQUE_DEG
+        ):  # the search knew the tilt only roughly
+            view = view.tilted(prediction.camera.pitch_deg + 90)
+            pose = view.levelled_pose(fit.uv_to_es)
+        prediction = _surveyed(prediction, scene, Survey.take(scene, view, pose, QUICK_WINDOWS))
         return _shortlisted(prediction, scene, (yield from self._search.shortlist(fit.pose)))
 
 

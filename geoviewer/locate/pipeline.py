@@ -21,7 +21,7 @@ from geoviewer.locate.judge import Judge, by_paper
 from geoviewer.locate.scene import Scene
 from geoviewer.locate.shortlist import shortlist_level, tile_level
 from geoviewer.locate.solve import solve_flight
-from geoviewer.locate.sweep import level_for
+from geoviewer.locate.sweep import level_for, span_at
 from geoviewer.locate.track import Track
 from geoviewer.locate.verify import Verifier
 from geoviewer.mosaic import Mosaic
@@ -31,6 +31,7 @@ from geoviewer.nets.networks import Networks
 
 Event: TypeAlias = Prediction | Progress | Notice
 _DEFAULTS = Settings()
+_USUAL_SHORT_SIDE = (3 / 4) ** 0.5
 
 
 class Locator:
@@ -81,9 +82,10 @@ class Locator:
     def index(self, altitude_m: float) -> Iterator[Progress]:
         """Compute now what a search of the whole mosaic would, for a common camera at about this height."""
         scene, span_m = self._scene, altitude_m * USUAL_SPAN_M / USUAL_ALTITUDE_M
-        chunks = scene.gallery.chunks(shortlist_level(span_m * 0.85), scene.area_es, np.zeros(2))
-        yield from scene.gallery.prepare(chunks)
-        for level in (level_for(span_m) + step for step in (0, -1, 1)):
+        levels = [level_for(span_m) + step for step in (0, -1, 1)]
+        for size in sorted({shortlist_level(span_at(level) * _USUAL_SHORT_SIDE) for level in levels}):
+            yield from scene.gallery.prepare(scene.gallery.chunks(size, scene.area_es, np.zeros(2)))
+        for level in levels:
             yield from scene.sweep.prepare(scene.sweep.blocks(level))
 
     def snap(self, photo: Photo, start: Placement) -> Placement | None:

@@ -24,7 +24,7 @@ _BLIND_TILTS_DEG = (25, 42)
 _DISTRICT_CHUNKS = 32  # about 5 km² of the usual tiles: a large mosaic is indexed and searched a district at a time
 _MAX_BLOCKS, _MAX_BLOCKS_ON_TRACK = 3000, 800
 _CHECKS = 5  # a peak is verified if it is among this many best so far
-_RIVAL_BLOCKS, _RIVAL_SCORE = 16, 0.8
+_RIVAL_BLOCKS, _RIVAL_SCORE = 4, 0.8  # the blocks are MBF's first, where a place that looks alike would be
 _SAME_PLACE_SPANS = 0.12
 
 
@@ -174,7 +174,7 @@ class Search:
                     queues.append(self._blocks(attempt, level, ranking))
             if not queues:
                 return
-            for blocks in _batches(queues, whole=bool(attempt.near_es)):
+            for blocks in queues if attempt.near_es else _batches(queues):
                 if self.outcome.blocks >= budget:
                     self.outcome.cut_short = True
                     return
@@ -197,8 +197,9 @@ class Search:
         view, best = self._best_peak
         heading_deg = min((h for v, h in self._fans if v is view), key=lambda h: abs(wrap_deg(h - best.heading_deg)))
         ranking = yield from self.shortlist(best.pose)
-        blocks = _blocks_near([best.centre_es], best.level, 2) + (_blocks_under(ranking, best.level) if ranking else [])
-        peaks = yield from self._sweep(view, [heading_deg], list(dict.fromkeys(blocks))[:_RIVAL_BLOCKS], again=True)
+        alike = _blocks_under(ranking, best.level)[:_RIVAL_BLOCKS] if ranking else []
+        blocks = list(dict.fromkeys(_blocks_near([best.centre_es], best.level, 1) + alike))
+        peaks = yield from self._sweep(view, [heading_deg], blocks, again=True)
         for peak in peaks[:_CHECKS]:
             if peak.score >= _RIVAL_SCORE * best.score:
                 self._check(view, peak)
@@ -275,9 +276,9 @@ def view_for(clues: Clues, uv_to_es: Floats) -> View:
     return clues.view.tilted(min(tilts_deg, key=lambda tilt: abs(tilt - found_deg) - 8 * (tilt == recorded_deg)))
 
 
-def _batches(queues: Sequence[Sequence[Block]], whole: bool) -> Iterator[list[Block]]:
+def _batches(queues: Sequence[Sequence[Block]]) -> Iterator[list[Block]]:
     """The heads of all queues, then ever longer runs of each, so that a good shortlist ends the search early."""
-    start, size = 0, max(map(len, queues)) if whole else 2
+    start, size = 0, 2
     while batch := [block for queue in queues for block in queue[start : start + size]]:
         yield batch
         start, size = start + size, min(2 * size, 16)

@@ -26,7 +26,7 @@ class WindowSize:
     weight: float = 1.0
 
 
-QUICK_WINDOWS = (WindowSize(352, 0.42), WindowSize(256, 0.7), WindowSize(288, 0.85))
+QUICK_WINDOWS = (WindowSize(288, 0.42), WindowSize(192, 0.68), WindowSize(192, 0.85))
 PAPER_WINDOWS = tuple(WindowSize(384, share) for share in np.geomspace(0.33, 0.85, 12).tolist())
 
 

@@ -48,7 +48,7 @@ def stored(path: Path, compute: Callable[[], Array]) -> Array:
         array = compute()
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as scratch:
+        with replacing(path, durable=False) as scratch:
             np.save(scratch, array)
     return array
 

@@ -73,7 +73,7 @@ def test_a_solved_flight_is_not_solved_again(flight, found):
 
 def test_a_terrain_model_gives_the_cameras_elevation(flight, town, tmp_path):
     with rasterio.open(town.mosaic) as source:
-        grid = {"crs": source.crs, "transform": source.transform * source.transform.scale(200)}
+        grid = {"crs": source.crs, "transform": source.transform @ source.transform.scale(200)}
     with rasterio.open(tmp_path / "dem.tif", "w", "GTiff", 10, 10, 1, dtype="float32", **grid) as dem:
         dem.write(np.full((1, 10, 10), 412, np.float32))
     [prediction] = answers(flight[0], flight[2][-1:], Settings(dem=tmp_path / "dem.tif")).values()
