@@ -20,9 +20,7 @@ class DisplayError(GeoviewerError):
 
 def has_display() -> bool:
     """Whether there is a screen to open a window on."""
-    if sys.platform != "linux":
-        return True
-    return _x_server_answers() if _platform() == "xcb" else True
+    return sys.platform != "linux" or bool(_platforms())
 
 
 def check_display() -> None:
@@ -35,21 +33,26 @@ def check_display() -> None:
     spec = find_spec("PySide6")
     if sys.platform != "linux" or spec is None or spec.origin is None:
         return
-    plugin = Path(spec.origin).parent / "Qt" / "plugins" / "platforms" / f"libq{_platform()}.so"
-    try:
-        if plugin.exists():
-            ctypes.CDLL(str(plugin))
-    except OSError as error:
-        raise DisplayError(
-            f"The window needs a system library that is missing ({error}). "
-            f"On Debian or Ubuntu run: sudo apt install {APT_PACKAGES}"
-        ) from error
+    errors = []
+    for name in _platforms():
+        plugin = Path(spec.origin).parent / "Qt" / "plugins" / "platforms" / f"libq{name}.so"
+        try:
+            if plugin.exists():
+                ctypes.CDLL(str(plugin))
+            return
+        except OSError as error:
+            errors.append(error)
+    raise DisplayError(
+        f"The window needs a system library that is missing ({errors[-1]}). "
+        f"On Debian or Ubuntu run: sudo apt install {APT_PACKAGES}"
+    )
 
 
-def _platform() -> str:
-    """The platform plugin that Qt will try first."""
-    chosen = os.environ.get("QT_QPA_PLATFORM", "").split(";")[0].split(":")[0]
-    return chosen or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+def _platforms() -> list[str]:
+    """The plugins that Qt will try, less those that have no display to talk to."""
+    named = os.environ.get("QT_QPA_PLATFORM") or "wayland;xcb"
+    usable = {"wayland": lambda: bool(os.environ.get("WAYLAND_DISPLAY")), "xcb": _x_server_answers}
+    return [name for name in (part.split(":")[0] for part in named.split(";")) if name not in usable or usable[name]()]
 
 
 def _x_server_answers() -> bool:

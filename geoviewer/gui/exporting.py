@@ -8,7 +8,7 @@ from PySide6.QtCore import QBuffer, QObject
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from geoviewer.export import RasterKind, check_target, export, export_rasters
+from geoviewer.export import RasterKind, check_target, export, export_labels, export_rasters
 from geoviewer.export.target import input_paths, write
 from geoviewer.geo.errors import ExportError
 from geoviewer.geo.settings import Progress
@@ -68,8 +68,6 @@ class Exporting(QObject):
             if picture is not None:
                 _write_picture(picture, path, info.inputs)
             elif name in _OF_EVERYTHING:
-                from geoviewer.export import export_labels
-
                 return export_labels(everything, path, info)
             elif "." in name:
                 export(records, path, info, mosaic)

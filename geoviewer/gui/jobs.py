@@ -145,21 +145,19 @@ class Tasks(QObject):
         return next(reversed(self._progress.values()), None)
 
     def start(self, worker: Worker, title: str, job: Job) -> Job:
-        """Any Progress that the job yields is shown in place of the title."""
-        on_item, on_done, on_error = job.on_item, job.on_done, job.on_error or worker.report
+        """Progress that the job yields is shown in place of the title, unless the job takes its own items."""
+        on_done, on_error = job.on_done, job.on_error or worker.report
 
         def take(item: object) -> None:
             if isinstance(item, Progress):
                 self.report(job, item)
-            elif on_item:
-                on_item(item)
 
         def end(callback: Callable[[Any], object] | None, value: object) -> None:
             self._forget(job)
             if callback:
                 callback(value)
 
-        job.on_item, job.on_done, job.on_error = take, partial(end, on_done), partial(end, on_error)
+        job.on_item, job.on_done, job.on_error = job.on_item or take, partial(end, on_done), partial(end, on_error)
         self.report(job, Progress(title, 0, 0))
         return worker.submit(job)
 

@@ -5,7 +5,7 @@ import pytest
 from geoviewer.geo.frames import LocalFrame, LonLat, distance_m
 from geoviewer.geo.placement import Placement
 from geoviewer.geo.results import Review
-from tests.factories import ORIGIN
+from tests.factories import ORIGIN, make_prediction
 
 FIRST, MISSED = "IMG_0001.jpg", "IMG_0008.jpg"
 HERE = LocalFrame(ORIGIN)
@@ -104,3 +104,21 @@ def test_tie_points_place_a_missed_photo_and_no_run_undoes_it(located):
 def test_blind_mode_gives_the_search_no_hints(loaded):
     loaded.choose("hints.none")
     assert (loaded.session.info.settings.hints, loaded.window.toolbar.search.text()) == ("none", "Blind")
+
+
+def test_the_audit_names_a_shift_and_hands_over_corrected_labels(loaded, script, tmp_path):
+    user = loaded
+    for name, answer in script.answers.items():
+        if answer.placement:
+            script.answers[name] = make_prediction(name, centre=LocalFrame(answer.placement.centre).point((40, 0)))
+    user.press("Ctrl+R", "I")
+    [finding] = user.window.audit.audit.findings
+    assert (finding.cause, finding.size) == ("shift", pytest.approx(40, abs=4))
+    user.click_text("List 10 photos")
+    assert len(user.listed) == len(user.session.selected) == 10
+    user.click_text("List the worst first")
+    assert user.listed[0] == user.window.audit.audit.ranking[0].photo
+    user.click_text("Export corrected labels")
+    user.confirm()
+    user.pick(tmp_path / "labels.csv")
+    assert FIRST in (tmp_path / "labels.csv").read_text("utf-8")

@@ -86,3 +86,12 @@ def test_a_useless_file_gives_a_message_and_changes_nothing(located, tmp_path, n
     located.drop(tmp_path / name)
     assert name in located.told("error") + located.told("log")
     assert (located.session.path, located.session.mosaic, located.statuses) == before
+
+
+def test_a_terrain_model_is_chosen_and_dropped(loaded, site):
+    loaded.choose("dem")
+    assert not loaded.window.commands["dem"].isChecked()
+    loaded.pick(site.mosaic)
+    assert (loaded.session.info.settings.dem, loaded.window.commands["dem"].isChecked()) == (site.mosaic, True)
+    loaded.choose("dem")
+    assert loaded.session.info.settings.dem is None

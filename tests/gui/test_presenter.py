@@ -6,6 +6,7 @@ import pytest
 
 import geoviewer.demo
 from geoviewer.geo.frames import distance_m
+from geoviewer.geo.settings import Progress
 from geoviewer.gui.map.layers import Layer
 from geoviewer.gui.state.locating import load_locator
 from tests.gui.user import pixels
@@ -93,3 +94,16 @@ def test_the_theme_changes_at_once_and_is_remembered(located, arrive):
     assert pixels(user.window).mean() > 200
     user.press("F1")
     assert user.dialog.windowTitle() == "Keys"
+
+
+def test_a_sample_that_nobody_reviewed_leaves_no_project_behind(user, site, monkeypatch, tmp_path):
+    def downloading():
+        yield Progress("Downloading the sample", 0, 1)
+        return geoviewer.demo.Sample(site.mosaic, site.photos, site.log, False, "By somebody")
+
+    monkeypatch.setattr(geoviewer.demo, "downloading_real_sample", downloading)
+    for keys, kept in ((["Ctrl+N"], 0), (["F", "Ctrl+N"], 1)):
+        user.click_text("Download a real sample")
+        assert (user.statuses.count("located"), user.session.info.credit) == (9, "By somebody")
+        user.press(*keys)
+        assert len(user.window.preferences.recent()) == len(list((tmp_path / "home/projects").iterdir())) == kept

@@ -28,7 +28,7 @@ _GLIDE_MS = 280
 
 class MapView(Canvas):
     mosaic_shown = Signal()  # for the first time, and whole
-    ties_changed = Signal()
+    marks_changed = Signal()  # the tool, its tie points or the spot
     area_drawn = Signal()
 
     def __init__(self, bench: Workbench) -> None:
@@ -42,7 +42,7 @@ class MapView(Canvas):
         self.layers = Layers(self)
         self.tiles = bench.tiles
         self.focus = Focus(session, self.layers, locating, pictures)
-        self.ties = Ties(session, reviewing, self.ties_changed.emit)
+        self.ties = Ties(session, reviewing, self.marks_changed.emit)
         self.tools: dict[str, Tool] = {
             "select": Pick(self._select_at),
             "lasso": Loop(self._select_within, "Draw around photos to select them"),
@@ -66,7 +66,7 @@ class MapView(Canvas):
             self.focus.changed,
         ):
             signal.connect(self._invalidate)
-        for signal in (self.tiles.arrived, pictures.arrived, self._flight.repainted, self.ties_changed):
+        for signal in (self.tiles.arrived, pictures.arrived, self._flight.repainted, self.marks_changed):
             signal.connect(self.update)
         session.mosaic_changed.connect(self._start_over)
         session.project_changed.connect(self._start_over)
@@ -80,7 +80,7 @@ class MapView(Canvas):
 
     def mark(self, spot: LonLat | None) -> None:
         self.spot = spot
-        self.update()
+        self.marks_changed.emit()
 
     def set_large(self, large: bool) -> None:
         self._size = 1.7 if large else 1.0

@@ -1,5 +1,6 @@
 """What the recorded poses' disagreement with the photos points to. A click lists the photos concerned in the table."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -8,8 +9,9 @@ from PySide6.QtWidgets import QFrame, QScrollArea
 
 from geoviewer.audit import Audit, Disagreement, Finding, audit
 from geoviewer.export.text import printable
+from geoviewer.geo.results import Record
 from geoviewer.gui import words
-from geoviewer.gui.jobs import Job, Throttle
+from geoviewer.gui.panels.refresher import Refresher
 from geoviewer.gui.state.listing import Answer
 from geoviewer.gui.widgets import STRETCH, button, column, frame, label, row
 from geoviewer.gui.workbench import Workbench
@@ -22,7 +24,7 @@ class AuditPanel(QFrame):
         super().__init__()
         self.setProperty("role", "panel")
         self.setMinimumHeight(150)
-        self._bench, self._session, self._worker = bench, bench.session, bench.session.add_worker()
+        self._bench, self._session = bench, bench.session
         self.audit = Audit("")
         self.headline = label(wrap=True)
         self._buttons = (
@@ -33,25 +35,15 @@ class AuditPanel(QFrame):
         self._findings.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(heading := row(self.headline, *self._buttons), self._findings, margin=10))
         heading.setStretch(0, 1)
-        self._update = Throttle(self, 300, self._start)
-        bench.session.changed.connect(self._update.request)
-        bench.locating.finished.connect(self._update.request)
+        self._refresher = Refresher(self, bench, bench.session.add_worker(), self._plan, self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._start()
+        self._refresher.request()
 
-    def _start(self) -> None:
-        if not self.isVisible():
-            return
+    def _plan(self, records: list[Record]) -> Callable[[], Audit]:
         if self._session.gps_hidden:
-            self._show(Audit("The audit compares with GPS, which is hidden."))
-        elif self._worker.jobs or self._bench.locating.running:
-            self._update.request()
-            if self._bench.locating.running:
-                self._show(Audit("The audit follows the run."))
-        else:
-            records = list(self._session.catalogue.records)
-            self._worker.submit(Job(lambda: audit(records), self._show))
+            return partial(Audit, "The audit compares with GPS, which is hidden.")
+        return partial(Audit, "The audit follows the run.") if self._bench.locating.running else partial(audit, records)
 
     def _show(self, result: Audit) -> None:
         old, self.audit = self.audit, result

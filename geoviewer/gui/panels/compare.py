@@ -67,13 +67,13 @@ class Compare(QWidget):
             self._canvases.addWidget(canvas)
             self._below.addWidget(below)
         self.setLayout(column(self.modes, self._canvases, self._below))
-        for signal in (bench.session.selection_changed, bench.session.changed, main_map.ties_changed):
-            signal.connect(self.refresh)
-        for signal in (bench.tiles.arrived, bench.pictures.arrived):
+        for signal in (bench.session.selection_changed, bench.session.changed, main_map.marks_changed):
+            signal.connect(self._refresh)
+        for signal in (bench.tiles.arrived, bench.pictures.arrived, main_map.marks_changed):
             signal.connect(self._repaint)
         bench.session.mosaic_changed.connect(self._fit)
 
-    def refresh(self) -> None:
+    def _refresh(self) -> None:
         record, before, mode_before = self._session.current, self._shown, self.mode
         self._shown = photo, placement = (record.photo, record.placement) if record else (None, None)
         if photo != before[0]:
@@ -94,10 +94,10 @@ class Compare(QWidget):
         if (self._shown, self.mode) != (before, mode_before):
             self.caption.setText("Brighter is where MBF looks" if self.mode == "mbf" else _CLICK_HINT * bool(placement))
             self._ask_activation(photo if self.mode == "mbf" else None)
+            self._repaint()
         self.amount.setEnabled(self.mode != "blink")
         if self._blink.isActive() != (self.mode == "blink"):
             self._blink.start() if self.mode == "blink" else self._blink.stop()
-        self._repaint()
 
     def _ask_activation(self, photo: Photo | None) -> None:
         def show(shares: NDArray[np.float32]) -> None:
@@ -111,7 +111,7 @@ class Compare(QWidget):
 
     def _fit(self) -> None:
         if placement := self._shown[1]:
-            self.on_map.fit(self._session.frame.to_en(placement.footprint), 1.0)
+            self.on_map.fit(self._session.frame.to_en(placement.footprint), 0.8)
 
     def _repaint(self) -> None:
         self.on_map.update()
@@ -119,7 +119,7 @@ class Compare(QWidget):
 
     def _choose(self, mode: str) -> None:
         self._chosen = mode
-        self.refresh()
+        self._refresh()
 
     def _set_share(self, share: float) -> None:
         self.share = share

@@ -75,7 +75,7 @@ class Inspector(QStackedWidget):
         self.reason = label(role="note", wrap=True)
         self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._dot.setFixedWidth(10)
-        self.compare, self.facts, self.details = Compare(bench, main_map), Facts(104), Facts(104)
+        self.compare, self.facts, self.details = Compare(bench, main_map), Facts(108), Facts(108)
         self.tiles, self.rivals = Places(bench, main_map, Layer.TOP_TILES), Places(bench, main_map, Layer.RIVALS)
         self._dots = {status: icon("circle", QColor(tint)) for status, tint in STATUS_COLOURS.items()}
         heading = column(self.title, row(self._dot, self.status, spacing=5), spacing=2)

@@ -58,7 +58,6 @@ class MapPanel(MapView):
         self._actions.choose("tool", name)
         self.hint.setText(self.tool.hint)
         self.hint.setVisible(bool(self.tool.hint))
-        self.ties_changed.emit()
         self._place_overlays()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

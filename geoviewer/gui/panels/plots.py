@@ -1,7 +1,8 @@
 """The four plots. A worker draws them with matplotlib; the selection is painted over its picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from geoviewer.export.summary import summarise
 from geoviewer.geo.frames import Floats
 from geoviewer.geo.results import Record
 from geoviewer.gui.images import to_image
-from geoviewer.gui.jobs import Job, Throttle
 from geoviewer.gui.map.tools import ADDING
+from geoviewer.gui.panels.refresher import Refresher
 from geoviewer.gui.panels.summary import distance_facts
 from geoviewer.gui.theme import colour
 from geoviewer.gui.workbench import Workbench
@@ -65,18 +66,15 @@ class Plots(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.setMinimumHeight(170)
-        self._session, self._worker = bench.session, bench.output_worker
+        self._session = bench.session
         self.drawn: Drawn | None = None
-        self._job: Job | None = None
-        self._redraw = Throttle(self, 100, self._start)
-        bench.session.changed.connect(self._redraw.request)
+        self._refresher = Refresher(self, bench, bench.output_worker, self._plan, self._show)
         bench.session.selection_changed.connect(self.update)
         bench.session.changed.connect(self.update)
-        bench.session.tasks.changed.connect(lambda: self._pace(2000 if bench.locating.running else 100))
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Show, QEvent.Type.Resize, QEvent.Type.PaletteChange) and self.isVisible():
-            self._redraw.request()
+            self._refresher.request()
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -101,23 +99,9 @@ class Plots(QWidget):
             if gaps_px.min() <= 12:
                 self._session.toggle(name) if event.modifiers() & ADDING else self._session.select([name])
 
-    def _pace(self, interval_ms: int) -> None:
-        """During a run the processor has better things to do."""
-        if interval_ms != self._redraw.interval():
-            self._redraw.setInterval(interval_ms)
-
-    def _start(self) -> None:
-        if self._job in self._worker.jobs:
-            self._redraw.request()
-        elif self.isVisible():
-            theme = Theme(*(colour(name).name() for name in ("panel", "text", "muted", "border")))
-            given = (
-                list(self._session.catalogue.records),
-                theme,
-                (self.width(), self.height()),
-                self.devicePixelRatioF(),
-            )
-            self._job = self._worker.submit(Job(lambda: draw_plots(*given), self._show))
+    def _plan(self, records: list[Record]) -> Callable[[], Drawn]:
+        theme = Theme(*(colour(name).name() for name in ("panel", "text", "muted", "border")))
+        return partial(draw_plots, records, theme, (self.width(), self.height()), self.devicePixelRatioF())
 
     def _show(self, drawn: Drawn) -> None:
         self.drawn = drawn

@@ -1,6 +1,7 @@
 """The flight in figures."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
@@ -9,7 +10,7 @@ from geoviewer.export.summary import Summary, summarise
 from geoviewer.export.text import printable
 from geoviewer.geo.results import Status
 from geoviewer.gui import words
-from geoviewer.gui.jobs import Job, Throttle
+from geoviewer.gui.panels.refresher import Refresher
 from geoviewer.gui.widgets import STRETCH, ElidedLabel, Facts, column, label
 from geoviewer.gui.workbench import Workbench
 
@@ -26,7 +27,7 @@ class SummaryPanel(QFrame):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.setProperty("role", "panel")
-        self._session, self._worker = bench.session, bench.session.add_worker()
+        self._session = bench.session
         self._mosaic_name, self._mosaic = ElidedLabel(), label(role="small")
         self._next_step = label(role="note", wrap=True)
         self.counts, self.distances = Facts(), Facts()
@@ -41,18 +42,11 @@ class SummaryPanel(QFrame):
         )
         figures = label("PHOTOS", "section"), self.counts, self._heading, self.distances, self._basis
         self.setLayout(column(*top, *figures, STRETCH, margin=10))
-        self._update = Throttle(self, 150, self._start)
-        bench.session.changed.connect(self._update.request)
+        worker = bench.session.add_worker()
+        self._refresher = Refresher(self, bench, worker, lambda records: partial(summarise, records), self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._start()
-
-    def _start(self) -> None:
-        if self._worker.jobs:
-            self._update.request()
-        elif self.isVisible():
-            records = list(self._session.catalogue.records)
-            self._worker.submit(Job(lambda: summarise(records), self._show))
+        self._refresher.request()
 
     def _show(self, summary: Summary) -> None:
         mosaic = self._session.mosaic

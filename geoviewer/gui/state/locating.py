@@ -152,21 +152,29 @@ class Locating(QObject):
         )
         self._job = session.tasks.start(self.worker, "Locating", job)
 
-    def _take(self, item: Prediction | Notice, made_under: RunInfo) -> None:
+    def _take(self, item: Prediction | Progress | Notice, made_under: RunInfo) -> None:
         if isinstance(item, Notice):
             self._session.told.emit(Message("run", item.text, "warning"))
-            return
-        self._session.save_prediction(item, made_under, self._give_up)
-        if item.photo not in self._left:  # a second, better answer
-            return
-        self._left.remove(item.photo)
-        self._done += 1
-        self._times_s.append(time.monotonic())
+        elif isinstance(item, Progress):
+            # Between the first result and the last, the photos' count says more than a step's.
+            self._show(self._progress() if self._done and self._left else item)
+        else:
+            self._session.save_prediction(item, made_under, self._give_up)
+            if item.photo in self._left:  # rather than a second, better answer
+                self._left.remove(item.photo)
+                self._done += 1
+                self._times_s.append(time.monotonic())
+                self._show(self._progress())
+
+    def _progress(self) -> Progress:
         times, title = self._times_s, "Locating"
         if len(times) > 2 and self._left:
             title += f", {words.duration((times[-1] - times[0]) / (len(times) - 1) * len(self._left))} left"
+        return Progress(title, self._done, self._done + len(self._left))
+
+    def _show(self, progress: Progress) -> None:
         if self._job:
-            self._session.tasks.report(self._job, Progress(title, self._done, self._done + len(self._left)))
+            self._session.tasks.report(self._job, progress)
 
     def _give_up(self, error: Exception) -> None:
         """Results that cannot be saved are not worth computing."""

@@ -51,7 +51,7 @@ class Session(QObject):
         self.gps_hidden = False
         self._snapshot = Snapshot()
         self._fresh: set[str] = set()  # photos located since the project was opened
-        self._announce = Throttle(self, 30, self.changed.emit)  # results may come in their thousands
+        self._announce = Throttle(self, 0, self.changed.emit)  # results may come in their thousands
         self._published.connect(self._load, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -174,6 +174,7 @@ class Session(QObject):
 
     def _load(self, snapshot: Snapshot) -> None:
         old, self._snapshot = self._snapshot, snapshot
+        self._announce.setInterval(30 + min(len(self.catalogue) // 25, 1000))  # showing them takes longer, too
         other_project = snapshot.project is not old.project
         with_results = self.catalogue.names(np.flatnonzero(~self.catalogue.has_status(Status.PENDING)))
         self._fresh = set() if other_project else self._fresh.intersection(with_results)
