@@ -36,7 +36,7 @@ def gcj02_from_wgs84(lonlat: Floats) -> Floats:
     x, y, lat = lonlat[..., 0] - 105, lonlat[..., 1] - 35, np.radians(lonlat[..., 1])
 
     def waves(degrees: Floats, amplitudes_by_half_period: dict[float, int]) -> Array:
-        return 2 / 3 * np.sum([a * np.sin(np.pi * degrees / half) for half, a in amplitudes_by_half_period.items()], 0)
+        return np.asarray(sum(2 / 3 * a * np.sin(np.pi * degrees / h) for h, a in amplitudes_by_half_period.items()))
 
     shared_m = 0.1 * x * y + waves(x, {1 / 6: 20, 1 / 2: 20})
     east_m = 300 + x + 2 * y + 0.1 * (x**2 + np.abs(x) ** 0.5) + waves(x, {1: 20, 3: 40, 12: 150, 30: 300})

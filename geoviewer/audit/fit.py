@@ -18,6 +18,7 @@ _FREEDOM, _ITERATIONS = 4, 10
 _INDEPENDENT_PHOTOS = 40  # errors of GNSS and mosaic change slowly, so more photos than this add no certainty
 _CAUSE_COST, _STRETCH_COST, _SIZE_COST = 8.5, 10.0, 1.5
 _LEAST_FAULT = 2.5  # times what is ordinary
+_ALIKE = 1.5  # in variances; noise alone has 2
 _SEEN_TILT_BIAS, _SEEN_TILT_NOISE = np.radians([3.5, 6.0])  # common to a flight, and of one photo
 _FIXED, _FREE = 1e12, 1e-12  # precisions
 
@@ -27,45 +28,58 @@ class Fits:
     present: Array  # [combination, term]
     coefficients: Array  # the same shape, complex; a real one for a lag
     costs: Floats
+    misfits: Floats  # the offsets' part of the costs
+    misses: Array  # [combination, photo]
+    variances: Floats  # the same shape
+
+    @property
+    def best(self) -> int:
+        return int(self.handicaps(int(self.costs.argmin())).argmin())
+
+    def handicaps(self, to: int) -> Floats:
+        """How much more each costs. Where two predict the same offsets to within noise, the offsets cannot choose."""
+        apart = np.abs(self.misses - self.misses[to]) ** 2 / np.maximum(self.variances, self.variances[to])
+        handicaps: Floats = self.costs - self.costs[to] - (apart.mean(1) < _ALIKE) * (self.misfits - self.misfits[to])
+        return handicaps
 
 
 def fit(poses: Poses, terms: Sequence[Term], present: Array, rows: Array, scatter_m: float) -> Fits:
     """On the records that `rows` indexes. The unknowns are the real and imaginary part of each coefficient."""
-    offsets, share = poses.offsets[rows], min(1, _INDEPENDENT_PHOTOS / len(rows))
+    share = min(1, _INDEPENDENT_PHOTOS / len(rows))
+    offsets = poses.offsets[rows] - present @ np.array([term.base[rows] for term in terms])
     design = np.stack([term.column[rows] * part for term in terms for part in (1, 1j)], 1)
     products = (design.conj()[:, :, None] * design[:, None]).real.reshape(len(rows), -1)
     own = scatter_m**2 + poses.sigma_m[rows] ** 2
     variances = own + present @ np.array([np.broadcast_to(t.slack_m, t.extent.shape)[rows] ** 2 for t in terms])
-    means, precisions = _priors(terms, present)
+    precisions = _precisions(terms, present)
     tilt_design, tilts = _seen_tilts(poses, terms, rows, share)
     fixed = tilt_design.T @ tilt_design + precisions[:, :, None] * np.eye(design.shape[1])
 
-    squares = np.abs(offsets - middle(offsets)) ** 2 / variances
-    squares /= 1 + np.median(squares)  # at first, only what is wild counts less
+    squares = np.abs(offsets - middle(offsets)[:, None]) ** 2 / variances
+    squares /= 1 + np.median(squares, 1, keepdims=True)  # at first, only what is wild counts less
     for _ in range(_ITERATIONS):
         weights = share * (_FREEDOM + 2) / (_FREEDOM + squares) / variances
         normal = (weights @ products).reshape(fixed.shape) + fixed
-        pull = weights @ (design.conj() * offsets[:, None]).real + tilts @ tilt_design + precisions * means
+        pull = ((weights * offsets) @ design.conj()).real + tilts @ tilt_design
         unknowns = np.linalg.solve(normal, pull[..., None])[..., 0]
-        squares = np.abs(offsets - unknowns @ design.T) ** 2 / variances
+        misses = offsets - unknowns @ design.T
+        squares = np.abs(misses) ** 2 / variances
 
     # Where a pattern is not known, a photo costs what the others do: it counts neither for the cause nor against it.
-    misfits = (_FREEDOM + 2) * np.log1p(squares / _FREEDOM).sum(1) / (own / variances).mean(1)
+    mean_misfits = np.average((_FREEDOM + 2) * np.log1p(squares / _FREEDOM), 1, own / variances)
+    misfits = share * len(rows) * mean_misfits
     coefficients = unknowns[:, ::2] + 1j * unknowns[:, 1::2]
-    costs = share * misfits + (present * _prices(terms, coefficients)).sum(1)
-    costs += (precisions * (unknowns - means) ** 2).sum(1) + ((unknowns @ tilt_design.T - tilts) ** 2).sum(1)
-    return Fits(present, coefficients, costs)
+    costs = misfits + (present * _prices(terms, coefficients)).sum(1)
+    costs += (precisions * unknowns**2).sum(1) + ((unknowns @ tilt_design.T - tilts) ** 2).sum(1)
+    return Fits(present, coefficients, costs, misfits, misses, variances)
 
 
-def _priors(terms: Sequence[Term], present: Array) -> tuple[Floats, Floats]:
-    """The unknowns' means and precisions in each combination."""
-    is_rows = np.array([term.cause == Cause.ROWS for term in terms])
-    is_real = is_rows | [term.cause == Cause.LAG for term in terms]
+def _precisions(terms: Sequence[Term], present: Array) -> Floats:
+    """Of the unknowns about 0, in each combination. Rows have no size to fit, and a lag has no imaginary part."""
     absent = [term.ordinary**-2 if term.ordinary else _FIXED for term in terms]
-    precisions = np.where(present, np.where(is_rows, _FIXED, _FREE), absent)
-    means = np.stack([1.0 * (present & is_rows), 0.0 * present], -1)
-    both = np.stack([precisions, np.where(is_real, _FIXED, precisions)], -1)
-    return means.reshape(len(present), -1), both.reshape(len(present), -1)
+    real = np.where(present, [_FIXED if term.cause == Cause.ROWS else _FREE for term in terms], absent)
+    imaginary = np.where([term.cause == Cause.LAG for term in terms], _FIXED, real)
+    return np.stack([real, imaginary], -1).reshape(len(present), -1)
 
 
 def _seen_tilts(poses: Poses, terms: Sequence[Term], rows: Array, share: float) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 from geoviewer.audit.faults import INSEPARABLE, Fault, metres, photos, title
 from geoviewer.audit.model import Cause, Finding
 from geoviewer.audit.poses import MIN_PHOTOS, Poses, either, typical
-from geoviewer.audit.positions import DECISIVE_COST, Explanation, explain
+from geoviewer.audit.positions import Explanation, explain
 from geoviewer.geo.frames import Floats
 
 # A photo's height is above roofs and trees, and so from 0 to 10% less than that above the ground.
@@ -42,11 +42,10 @@ def height_faults(poses: Poses, explanation: Explanation) -> tuple[Explanation, 
     if compared.sum() < MIN_PHOTOS or 1 / ORDINARY_FACTOR < factor < ORDINARY_FACTOR or abs(excess_m) < _LEAST_M:
         return explanation, []
 
-    evidence = (
-        f"In {photos(compared.sum())}, the ground covered puts the camera about "
-        f"{metres(typical(poses.seen.height_m[compared]))} up, where {typical(recorded_m[compared]):,.0f} m is recorded."
-    )
-    as_offset_m, as_factor_m = (np.abs(recorded_m - m)[compared].mean() for m in (seen_m + excess_m, seen_m * factor))
+    found, given = metres(typical(poses.seen.height_m[compared])), f"{typical(recorded_m[compared]):,.0f} m"
+    evidence = f"In {photos(compared.sum())}, the ground covered puts the camera {found} up, where {given} is recorded."
+    as_offset_m = np.abs(recorded_m - excess_m - seen_m)[compared].mean()
+    as_factor_m = np.abs(recorded_m / factor - seen_m)[compared].mean() if factor > 0 else np.inf
     noise_m = 0.01 * typical(seen_m)
     by_offset = _Reading(
         Cause.HEIGHT,
@@ -55,7 +54,7 @@ def height_faults(poses: Poses, explanation: Explanation) -> tuple[Explanation, 
         "Check what the heights are measured from: the sea, or a take-off point above or below this ground.",
         np.full(len(seen_m), -excess_m),
     )
-    if factor <= 0 or as_factor_m > _CLEARER * as_offset_m + noise_m:
+    if as_factor_m > _CLEARER * as_offset_m + noise_m:
         readings = [by_offset]
         evidence += " No wrong lens would give that at every height."
     elif abs(factor / _FEET_PER_M - 1) < _FEET_TOLERANCE:
@@ -73,7 +72,7 @@ def height_faults(poses: Poses, explanation: Explanation) -> tuple[Explanation, 
 
     if readings[1:] and typical(np.abs(poses.slope)) > _OBLIQUE_SLOPE:
         by_record = explain(replace(poses, above_m=either(recorded_m, poses.above_m * factor)))
-        if abs(gain := explanation.cost - by_record.cost) > DECISIVE_COST:
+        if gain := len(explanation.causes) - len(by_record.causes):
             cause, explanation = (Cause.FOCAL, by_record) if gain > 0 else (Cause.HEIGHT, explanation)
             readings = [reading for reading in readings if reading.cause == cause]
             evidence += (

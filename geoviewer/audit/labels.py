@@ -57,9 +57,8 @@ def corrected_labels(records: Sequence[Record]) -> list[Label]:
     tilt_deg = settle("tilt_deg", np.where(is_measured, 0, given.tilt_deg), poses.seen.tilt_deg)
     sources["tilt_deg"][is_measured] = PHOTO
     # The photo's centre and a recorded tilt place the camera better than its perspective does.
-    camera = either(
-        np.where(sources["tilt_deg"] == PHOTO, poses.seen.position, np.nan), poses.camera_at(np.nan_to_num(tilt_deg))
-    )
+    solved = np.where(sources["tilt_deg"] == PHOTO, poses.seen.position, np.nan)
+    camera = either(solved, poses.camera_at(np.nan_to_num(tilt_deg)))
     columns = [
         to_lonlat(poses.frame, settle("position", given.position, camera, overruled=by_hand)),
         settle("height_m", given.height_m, poses.seen.height_m),

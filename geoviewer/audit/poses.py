@@ -83,8 +83,8 @@ def gather(records: Sequence[Record]) -> Poses:
     predictions = [
         r.prediction if p and not r.review.corrected else None for r, p in zip(records, placements, strict=True)
     ]
-    cameras = [prediction and prediction.camera for prediction in predictions]
-    centres = [placement and placement.centre for placement in placements]
+    cameras = [prediction.camera if prediction else None for prediction in predictions]
+    centres = [placement.centre if placement else None for placement in placements]
     frame = LocalFrame(next(filter(None, [*centres, *(tag.position for tag in tags)]), LonLat(0, 0)))
     recorded = Values(
         position=_points(frame, (tag.position for tag in tags)),
@@ -96,7 +96,7 @@ def gather(records: Sequence[Record]) -> Poses:
     )
 
     # Without a fitted altitude, the footprint's width tells the distance to its centre.
-    altitude_m = _floats(prediction and prediction.altitude_m for prediction in predictions)
+    altitude_m = _floats(prediction.altitude_m if prediction else None for prediction in predictions)
     width_m = _floats(p.width_m if p and math.isnan(a) else None for p, a in zip(placements, altitude_m, strict=True))
     level_m = width_m * np.cos(np.radians(np.nan_to_num(recorded.tilt_deg)))
     seen = Values(

@@ -34,7 +34,15 @@ class _Words(NamedTuple):
 
 
 def position_faults(poses: Poses, explanation: Explanation) -> list[Fault]:
-    return [*(_fault(poses, explanation, cause) for cause in explanation.causes), *_stray_faults(poses, explanation)]
+    sigma_m = np.sqrt(explanation.scatter_m**2 + poses.sigma_m**2 + explanation.slack_m**2)
+    unrecorded_m = _UNRECORDED_SLOPE * poses.above_m * np.isnan(poses.recorded.tilt_deg)
+    is_stray = np.abs(explanation.strays) > np.maximum(_STRAY_SIGMAS * sigma_m, unrecorded_m).clip(_LEAST_STRAY_M)
+    faults = [_fault(poses, explanation, sized) for sized in explanation.causes]
+    for sized, fault in zip(explanation.causes, faults, strict=True):
+        if sized.term.cause == Cause.JUMP:  # with a lag, a jump's edges fit badly, and are no second jump
+            is_edge = is_stray & np.convolve(sized.term.extent, [True] * 3, "same")
+            fault.changes["position"][is_edge], is_stray[is_edge] = np.nan, False
+    return [*faults, *_stray_faults(poses, explanation, is_stray)]
 
 
 def _fault(poses: Poses, explanation: Explanation, sized: Sized) -> Fault:
@@ -101,10 +109,8 @@ def _words(poses: Poses, sized: Sized) -> _Words:
     forward_deg = typical(_tilt_deg(poses, value.real)[term.extent & poses.is_seen])
     left_deg = float(np.degrees(np.arctan(value.imag * typical(np.hypot(1, poses.slope)))))
     size_deg = float(np.hypot(forward_deg, left_deg))
-    ways = (forward_deg, "forward", "backward"), (left_deg, "to the left", "to the right")
-    way = " and ".join(
-        plus if part_deg > 0 else minus for part_deg, plus, minus in ways if abs(part_deg) > size_deg / 2.5
-    )
+    ways = {"forward": forward_deg, "backward": -forward_deg, "to the left": left_deg, "to the right": -left_deg}
+    way = " and ".join(name for name, part_deg in ways.items() if part_deg > size_deg / 2.5)
     basis = "the recorded pitch" if np.isfinite(poses.recorded.tilt_deg[term.extent]).any() else "a vertical camera"
     pattern = f"the centre is about {apart} {way} of where {basis} would put it"
     return _Words(size_deg, "°", f"a camera tilt of {size_deg:.0f}° {way}{part}", pattern)
@@ -130,28 +136,23 @@ def _changes(poses: Poses, sized: Sized) -> dict[str, Array]:
     }
 
 
-def _stray_faults(poses: Poses, explanation: Explanation) -> list[Fault]:
+def _stray_faults(poses: Poses, explanation: Explanation, is_stray: Array) -> list[Fault]:
     """Photos far from their records, too few or too unlike each other to be fitted."""
     strays, compared = explanation.strays, np.isfinite(explanation.strays)
-    sigma_m = np.sqrt(explanation.scatter_m**2 + poses.sigma_m**2 + explanation.slack_m**2)
-    limit_m = np.maximum(_LEAST_STRAY_M, _STRAY_SIGMAS * sigma_m)
-    is_stray = np.abs(strays) > np.maximum(
-        limit_m, _UNRECORDED_SLOPE * poses.above_m * np.isnan(poses.recorded.tilt_deg)
-    )
     # It is the camera that tilted, if the photo's own perspective puts it near the record.
     tilt_offsets = sum(cause.offsets for cause in explanation.causes if cause.term.cause == Cause.TILT)
     left = strays + tilt_offsets + poses.camera_at(poses.seen.tilt_deg) - poses.track
     is_tilted = is_stray & (np.abs(left) < np.abs(strays) / 2)
     faults = []
     if (jumped := is_stray & ~is_tilted).any():
-        size_m = typical(np.abs(strays[jumped]))
+        size_m, largest_m = typical(np.abs(strays[jumped])), np.abs(strays[jumped]).max()
         finding = Finding(
             Cause.JUMP,
             size_m,
             "m",
             f"A GNSS jump of {metres(size_m)} in {photos(jumped.sum())}",
-            f"In {which(poses, jumped, compared)}, the recorded position is up to "
-            f"{metres(np.abs(strays[jumped]).max())} off. In the others it is {metres(typical(np.abs(strays[~is_stray])))}.",
+            f"In {which(poses, jumped, compared)}, the recorded position is up to {metres(largest_m)} off. "
+            f"In the others it is about {metres(typical(np.abs(strays[~is_stray])))} off.",
             _REMEDIES[Cause.JUMP],
             tuple(poses.names[jumped]),
         )

@@ -9,10 +9,11 @@ import numpy as np
 from geoviewer.audit.fit import Fits, fit
 from geoviewer.audit.model import Cause
 from geoviewer.audit.poses import MIN_PHOTOS, Array, Poses, running_middle, typical
-from geoviewer.audit.terms import Term, lag_term, stretch_term, whole_flight_terms
+from geoviewer.audit.stretches import stretch_term
+from geoviewer.audit.terms import Term, lag_term, whole_flight_terms
 from geoviewer.geo.frames import Floats
 
-DECISIVE_COST = 6.0  # odds of 20 to 1
+_DECISIVE_COST = 6.0  # odds of 20 to 1
 _MOST_CAUSES, _ROUNDS, _SAMPLE = 4, 4, 240
 _LEAST_SCATTER_M, _LEAST_LONE_M = 2.0, 12.0
 _MEDIAN_SIGMAS = 1.18  # the median length of an error of one sigma along each axis
@@ -26,7 +27,7 @@ class Sized:
 
     @property
     def offsets(self) -> Array:
-        return self.term.column * self.coefficient
+        return self.term.base + self.term.column * self.coefficient
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,11 +36,10 @@ class Explanation:
     misses: Array  # what the causes leave of each offset
     strays: Array  # the same, less what is ordinary and common to the flight
     scatter_m: float
-    cost: float = 0.0
 
     @property
     def slack_m(self) -> Floats:
-        return sum((cause.term.slack_m for cause in self.causes), np.zeros(len(self.misses)))
+        return np.zeros(len(self.misses)) + sum(cause.term.slack_m for cause in self.causes)
 
 
 def explain(poses: Poses) -> Explanation:
@@ -53,22 +53,19 @@ def explain(poses: Poses) -> Explanation:
     scatter_m = _scatter_m(np.diff(offsets[rows]) / 2**0.5)
     for done in range(1, _ROUNDS + 1):
         fits = fit(poses, terms, _combinations(len(terms)), sample, scatter_m)
-        best = int(fits.costs.argmin())
-        fitted = list(map(Sized, terms, fits.coefficients[best]))
-        causes = [each for each, is_present in zip(fitted, fits.present[best], strict=True) if is_present]
-        strays = offsets - sum(each.offsets for each in fitted)
+        best = fits.best
+        causes = tuple(
+            Sized(terms[index], complex(fits.coefficients[best, index]), _rivals(terms, fits, best, index))
+            for index in np.flatnonzero(fits.present[best]).tolist()
+        )
+        misses = offsets - sum(cause.offsets for cause in causes)
+        strays = misses - (fits.coefficients * ~fits.present)[best] @ np.array([term.column for term in terms])
         is_stable = done > 1 and not any(each.term.is_partial for each in causes)
         if is_stable or done == _ROUNDS:
             break
         scatter_m = _scatter_m(strays[rows])
-        terms = _next_terms(poses, fitted, causes, rows, strays)
-
-    causes = [
-        Sized(terms[index], fits.coefficients[best, index], _rivals(terms, fits, best, index))
-        for index in np.flatnonzero(fits.present[best])
-    ]
-    misses = offsets - sum(cause.offsets for cause in causes)
-    return Explanation(tuple(causes), misses, strays, scatter_m, float(fits.costs[best]))
+        terms = _with_stretches(poses, _with_fitted_lag(poses, terms, fits), causes, rows, strays)
+    return Explanation(causes, misses, strays, scatter_m)
 
 
 def _scatter_m(misses: Array) -> float:
@@ -80,13 +77,16 @@ def _combinations(count: int) -> Array:
     return np.array([[index in each for index in range(count)] for each in chosen])
 
 
-def _next_terms(poses: Poses, fitted: list[Sized], causes: list[Sized], rows: Array, strays: Array) -> list[Term]:
-    """With the lag brought up to date, the stretches that were chosen, and new ones to try."""
-    kept = [
-        lag_term(poses, each.coefficient.real) if each.term.cause == Cause.LAG and each in causes else each.term
-        for each in fitted
-        if each in causes or not each.term.is_partial
-    ]
+def _with_fitted_lag(poses: Poses, terms: list[Term], fits: Fits) -> list[Term]:
+    """The lag's term is exact at one lag only, so move it to where a lag does best."""
+    costs = np.where(fits.present, fits.costs[:, None], np.inf)
+    sizes = fits.coefficients[costs.argmin(0), np.arange(len(terms))].real
+    return [lag_term(poses, size) if t.cause == Cause.LAG else t for t, size in zip(terms, sizes, strict=True)]
+
+
+def _with_stretches(poses: Poses, terms: list[Term], causes: Sequence[Sized], rows: Array, strays: Array) -> list[Term]:
+    """Those that were chosen, and new ones to try."""
+    kept = [term for term in terms if not term.is_partial] + [each.term for each in causes if each.term.is_partial]
     lone_m = max(_LEAST_LONE_M, 2 * np.percentile(np.abs(strays[rows]), 90))
     rows = rows[np.abs(strays[rows] - running_middle(strays[rows])) < lone_m]
     offsets = poses.offsets[rows]
@@ -104,8 +104,9 @@ def _rivals(terms: Sequence[Term], fits: Fits, best: int, index: int) -> tuple[S
     swaps = fits.present ^ fits.present[best]
     is_swap = swaps[:, index] & (swaps.sum(1) == 2) & (fits.present.sum(1) == fits.present[best].sum())
     rivals: dict[Cause, Sized] = {}
-    for other in np.argsort(fits.costs):
-        if is_swap[other] and fits.costs[other] < fits.costs[best] + DECISIVE_COST:
+    handicaps = np.minimum(fits.handicaps(best), fits.costs - fits.costs[best])
+    for other in np.argsort(handicaps):
+        if is_swap[other] and handicaps[other] < _DECISIVE_COST:
             rival = int(np.argmax(swaps[other] & fits.present[other]))
             rivals.setdefault(terms[rival].cause, Sized(terms[rival], fits.coefficients[other, rival]))
     return tuple(rival for cause, rival in rivals.items() if cause != terms[index].cause)

@@ -51,5 +51,5 @@ def _lines(result: "Audit") -> Iterator[str]:
                 text, _WIDTH, initial_indent="   ", subsequent_indent="   ", break_on_hyphens=False
             )
     if suspects := result.suspects:
-        yield from ("", f"Photos that disagree most with their records, of {len(suspects):,} worth a look:")
+        yield from ("", f"Worth a look: {len(suspects):,}. Those that disagree most with their records:")
         yield from (f"   {each.photo}: {each.description}" for each in suspects[:_PHOTOS_SHOWN])
