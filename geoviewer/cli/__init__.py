@@ -25,8 +25,8 @@ for command in (
     app.command()(command)
 
 
-for command in (train.train, evaluate.evaluate):
-    app.command(rich_help_panel="Networks")(command)
+app.command(rich_help_panel="Networks")(train.train)
+app.command(rich_help_panel="Networks")(evaluate.evaluate)
 app.add_typer(models.models, name="models", rich_help_panel="Networks")
 
 

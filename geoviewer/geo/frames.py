@@ -2,14 +2,14 @@
 
 import os
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyproj.network
 from numpy.typing import ArrayLike, NDArray
 from pyproj import Geod
 
-Floats: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
 Pixels: TypeAlias = NDArray[np.uint8]
 
 WGS84 = Geod(ellps="WGS84")

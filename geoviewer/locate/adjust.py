@@ -102,7 +102,7 @@ def _offsets(values: Floats, rays: Floats) -> Array:
         (right + 1j * back)
         / np.maximum(down, 0.05)
         * np.exp(values[:, LOG_HEIGHT] + 1j * np.radians(values[:, HEADING]))
-    )  # type: ignore[no-any-return]
+    )
 
 
 def _under_camera(values: Floats) -> Array:
@@ -164,7 +164,7 @@ def _link_terms(shots: Sequence[Shot], links: Sequence[tuple[int, int, Link]], s
     def residuals(first: Floats, second: Floats) -> Floats:
         # In spans as they are solved, or shrinking a chain of photos would lower its cost.
         sigmas_m = _LINK_SPANS * spans_per_height * np.exp((first + second)[:, LOG_HEIGHT, None] / 2)
-        return (_on_ground(first, first_rays) - _on_ground(second, second_rays)) / sigmas_m  # type: ignore[no-any-return]
+        return (_on_ground(first, first_rays) - _on_ground(second, second_rays)) / sigmas_m
 
     return [_Term(residuals, [firsts, seconds], robust_at=3)]
 

@@ -42,7 +42,7 @@ class Ground:
     def __init__(self, mosaic: Mosaic) -> None:
         self.mosaic = mosaic
         self.outline_es = self.polygon_es(mosaic.outline)
-        self._tiles = Memo(self._read, limit_mb=200)
+        self._tiles = Memo(self._read, limit_mb=120)
 
     def polygon_es(self, lonlat: ArrayLike) -> shapely.Geometry:
         polygon = shapely.make_valid(shapely.Polygon(self.to_es(lonlat)))
@@ -67,7 +67,7 @@ class Ground:
 
     def crop(self, level: int, left: int, top: int, width: int, height: int) -> Pixels:
         """RGBA; alpha is 0 where the mosaic has no picture."""
-        return assemble(lambda *place: self._tiles((level, *place)), left, top, width, height, _TILE_PX)
+        return assemble(lambda x, y: self._tiles((level, x, y)), left, top, width, height, _TILE_PX)
 
     def view(self, to_es: Floats, size_px: tuple[int, int]) -> Pixels:
         """RGBA through a homography from continuous pixels to the ground."""

@@ -42,7 +42,7 @@ class Heat:
     @property
     def peak_es(self) -> Floats:
         """The hottest cell, moved within it by its neighbours."""
-        row, column = np.unravel_index(self.logits.argmax(), self.logits.shape)
+        row, column = divmod(int(self.logits.argmax()), len(self.logits))
         rows, columns = (np.arange(max(at - 2, 0), min(at + 3, len(self.logits))) for at in (row, column))
         weights = np.exp(self.logits[np.ix_(rows, columns)].astype(np.float64) - self.logits[row, column])
         cell = np.array([weights.sum(0) @ columns, weights.sum(1) @ rows]) / weights.sum()

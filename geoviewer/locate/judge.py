@@ -27,6 +27,7 @@ CUT_SHORT = "Nothing matches in the part of this large mosaic that was searched.
 _SHORTLIST, _RIVALS = 5, 3
 _RIVAL_EVIDENCE = 0.7  # of the best place's: above it, the two cannot be told apart
 _OBLIQUE_DEG = 15
+_SHORT_CHAIN = 2  # this near a match with the map, searching elsewhere is a waste
 _MAX_CHAIN = 12  # photos between one that is placed through overlaps and one that the map placed
 
 Work: TypeAlias = Generator[Progress, None, Prediction]
@@ -46,7 +47,7 @@ class Judge:
         if not outcome.located or len(_alike(outcome)) > 1:
             if guess := self._track.guess(name, self._track.anchors_beside(name, 2)):
                 linked = yield from self.by_guess(guess)
-            if linked and linked.status is Status.LOCATED:
+            if linked and (linked.status is Status.LOCATED or self._track.chain(name, _SHORT_CHAIN)):
                 return linked
         if not outcome.located:
             yield from self._search.look_everywhere(on_track=any(self._track.anchors_beside(name, 2)))
@@ -64,6 +65,8 @@ class Judge:
             return None
         fit = self._search.look_at(view, pose)
         if (confidence := match_confidence(fit.evidence, tries=1)) >= LOCATED:
+            # The overlap and the map agree, so this place is no less sure than the photo that proposed it.
+            confidence = max(confidence, self._track.prediction(guess.through).confidence or 0)
             return (yield from self._on_map(Prediction(self._photo.name, Status.LOCATED, confidence=confidence), fit))
         if not (chain := self._track.chain(guess.through, _MAX_CHAIN)) or not self._track.prediction(chain[-1]).ties:
             return None

@@ -29,7 +29,7 @@ class Features:
         if len(points) < _MIN_INLIERS:
             return cls(size_px, np.zeros((0, 2)), np.zeros((0, 128)))
         roots = np.sqrt(descriptors / (descriptors.sum(1, keepdims=True) + 1e-6))
-        return cls(size_px, cv2.KeyPoint.convert(points) + 0.5, roots.astype(np.float16))
+        return cls(size_px, np.add(cv2.KeyPoint.convert(points), 0.5), roots.astype(np.float16))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

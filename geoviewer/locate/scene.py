@@ -43,7 +43,9 @@ class Scene:
         if not area_es.area:
             raise InputError("The search area lies outside the mosaic. Draw it on the map, or clear it.")
         shapely.prepare(area_es)
-        return replace(self, area_es=area_es, settings=settings, terrain=settings.dem and Terrain(settings.dem))
+        return replace(
+            self, area_es=area_es, settings=settings, terrain=Terrain(settings.dem) if settings.dem else None
+        )
 
     def heights_m(self, points_es: Floats) -> Floats | None:
         return self.terrain.heights_m(np.array(self.ground.points(points_es))) if self.terrain else None

@@ -1,6 +1,5 @@
 """Where to look for a photo, in what order, and when to stop: steps 1 to 3 joined."""
 
-import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -14,7 +13,7 @@ from geoviewer.geo.settings import Progress
 from geoviewer.locate.clues import USUAL_SPAN_M, Clues, usable_altitude_m
 from geoviewer.locate.confidence import LOCATED, SURE_EVIDENCE, match_confidence
 from geoviewer.locate.scene import Scene
-from geoviewer.locate.shortlist import ANY_HEADING_DEG, Query, Ranking, shortlist_level
+from geoviewer.locate.shortlist import ANY_HEADING_DEG, Chunk, Query, Ranking, shortlist_level
 from geoviewer.locate.sweep import FAN_DEG, Block, Fan, Peak, block_side_m, level_for, span_at
 from geoviewer.locate.verify import Fit, Verifier
 from geoviewer.locate.view import View, centre_of, heading_of, span_of
@@ -22,7 +21,7 @@ from geoviewer.locate.view import View, centre_of, heading_of, span_of
 _BLIND_SPANS_M = (44, 720)
 _BLIND_TILTS_DEG = (25, 42)
 _DISTRICT_CHUNKS = 32  # about 5 km² of the usual tiles: a large mosaic is indexed and searched a district at a time
-_MAX_BLOCKS, _MAX_BLOCKS_ON_TRACK = 3000, 800
+_MAX_BLOCKS, _DISTRICTS_ON_TRACK = 3000, 1
 _CHECKS = 5  # a peak is verified if it is among this many best so far
 _RIVAL_BLOCKS, _RIVAL_SCORE = 4, 0.8  # the blocks are MBF's first, where a place that looks alike would be
 _SAME_PLACE_SPANS = 0.12
@@ -93,21 +92,22 @@ class Search:
         self.outcome = Outcome()
 
     def look_near(self) -> Iterator[Progress]:
-        yield from self._run([attempt for attempt in self._passes() if attempt.near_es], math.inf)
+        yield from self._run([attempt for attempt in self._passes() if attempt.near_es], districts=1)
 
     def look_everywhere(self, on_track: bool) -> Iterator[Progress]:
         """`on_track` says that the photo beside this one was located, so that this one is unlikely to be far off."""
-        budget = math.inf if self._scene.settings.deep else _MAX_BLOCKS_ON_TRACK if on_track else _MAX_BLOCKS
-        yield from self._run(self._passes(), budget)
+        yield from self._run(
+            self._passes(), _DISTRICTS_ON_TRACK if on_track and not self._scene.settings.deep else None
+        )
 
     def look_at(self, view: View, pose: Floats) -> Fit:
         """Check a place that something else proposes. Nothing is found if the match strays from it."""
         fit = self.verifier(self._view(view.tilt_deg)).check(pose)
         return fit if _same_place(fit.pose, pose) else Fit(view, pose)
 
-    def _run(self, passes: Iterable[Pass], budget: float) -> Iterator[Progress]:
+    def _run(self, passes: Iterable[Pass], districts: int | None) -> Iterator[Progress]:
         for attempt in passes:
-            yield from self._try(attempt, budget)
+            yield from self._try(attempt, districts)
             if self.outcome.located:
                 yield from self._look_for_rivals()
                 return
@@ -164,9 +164,12 @@ class Search:
             yield Pass(self._view(tilt_deg), ANY_HEADING_DEG, range(level - 1, level + 3), per_district=8)
         yield Pass(self._view(0), ANY_HEADING_DEG, any_level if self._scene.settings.deep else any_level[:7])
 
-    def _try(self, attempt: Pass, budget: float) -> Iterator[Progress]:
+    def _try(self, attempt: Pass, districts: int | None) -> Iterator[Progress]:
         levels = [level for level in attempt.levels if self._scene.can_show(span_at(level))]
         for district in (0,) if attempt.near_es else count():
+            if district == districts or self._is_spent:
+                self.outcome.cut_short |= any(self._district(self._tile_level(level), district) for level in levels)
+                return
             queues, trusted_deg = [], set[float]()
             for level in levels:
                 if ranking := (yield from self._ranking(self._tile_level(level), attempt.headings_deg, district)):
@@ -175,7 +178,7 @@ class Search:
             if not queues:
                 return
             for blocks in queues if attempt.near_es else _batches(queues):
-                if self.outcome.blocks >= budget:
+                if self._is_spent:
                     self.outcome.cut_short = True
                     return
                 peaks = yield from self._sweep(
@@ -254,11 +257,18 @@ class Search:
     ) -> Generator[Progress, None, Ranking | None]:
         key = level, headings_deg, district
         if key not in self._rankings:
-            gallery, area_es = self._scene.gallery, self._scene.area_es
-            chunks = gallery.chunks(level, area_es, self._about_es)[district * _DISTRICT_CHUNKS :][:_DISTRICT_CHUNKS]
+            gallery, area_es, chunks = self._scene.gallery, self._scene.area_es, self._district(level, district)
             ranking = gallery.rank(self._query.at(headings_deg), headings_deg, chunks, area_es) if chunks else None
             self._rankings[key] = (yield from ranking) if ranking else None
         return self._rankings[key]
+
+    def _district(self, level: int, district: int) -> list[Chunk]:
+        chunks = self._scene.gallery.chunks(level, self._scene.area_es, self._about_es)
+        return chunks[district * _DISTRICT_CHUNKS :][:_DISTRICT_CHUNKS]
+
+    @property
+    def _is_spent(self) -> bool:
+        return self.outcome.blocks >= _MAX_BLOCKS and not self._scene.settings.deep
 
     def _tile_level(self, level: int) -> int:
         return shortlist_level(span_at(level) * self._clues.view.short_side)

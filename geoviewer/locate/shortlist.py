@@ -91,7 +91,7 @@ class Query:
 class Gallery:
     def __init__(self, ground: Ground, networks: Networks, cache: Path) -> None:
         self._ground, self._networks, self._cache = ground, networks, cache
-        self._chunks = Memo(lambda chunk: stored(self._path(chunk), lambda: self._describe(chunk)), limit_mb=300)
+        self._chunks = Memo[Chunk](lambda chunk: stored(self._path(chunk), lambda: self._describe(chunk)), limit_mb=300)
 
     def chunks(self, level: int, area_es: shapely.Geometry, about_es: Floats) -> list[Chunk]:
         """The chunks that touch an area, nearest to a point first."""

@@ -50,7 +50,7 @@ def fit_square(points: Points, weights: Floats) -> Points | None:
 
     def imbalance_slopes(x: Floats) -> Floats:
         first, second = (2 * (rows @ x.view(complex))[:, None] * rows for rows in (_LENGTHS, _NEXT_LENGTHS))
-        return (first - second).view(float)  # type: ignore[no-any-return]
+        return (first - second).view(float)
 
     solution = minimize(
         cost,

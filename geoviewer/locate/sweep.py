@@ -78,8 +78,8 @@ class Peak:
 class Sweep:
     def __init__(self, ground: Ground, networks: Networks, cache: Path) -> None:
         self._ground, self._networks, self._cache = ground, networks, cache
-        self._tiles = Memo(self._tile, limit_mb=300)
-        self._spectra = Memo(self._spectrum, limit_mb=500)
+        self._tiles = Memo(self._tile, limit_mb=150)
+        self._spectra = Memo(self._spectrum, limit_mb=300)
 
     def fans(self, view: View, headings_deg: Sequence[float]) -> list[Fan]:
         side_px = _TEMPLATE * _CELL_PX
@@ -91,7 +91,8 @@ class Sweep:
         fans = []
         for heading, plain in zip(headings_deg, cells.permute(0, 3, 1, 2), strict=True):
             turned = F.grid_sample(plain.expand(len(turns), -1, -1, -1), grid, align_corners=False)
-            templates = F.normalize(F.avg_pool2d(turned, _POOL), dim=(1, 2, 3))
+            templates = F.avg_pool2d(turned, _POOL)
+            templates = F.normalize(templates.flatten(1)).view(templates.shape)
             spectra = torch.fft.rfft2(templates, (_BLOCK, _BLOCK)).flatten(2).permute(2, 0, 1).conj_physical()
             fans.append(Fan(tuple(heading + angle for angle in _TURNS_DEG), spectra.contiguous()))
         return fans
@@ -134,7 +135,7 @@ class Sweep:
 
     def _spectrum(self, block: Block) -> Array:
         """[frequency, channel]"""
-        tiles = assemble(lambda *place: self._tiles((block.level, *place)), *block.first_cell, _BLOCK, _BLOCK, _TILE)
+        tiles = assemble(lambda x, y: self._tiles((block.level, x, y)), *block.first_cell, _BLOCK, _BLOCK, _TILE)
         cells = torch.from_numpy(tiles).float()
         valid = cells.any(2, keepdim=True)
         cells = (cells - cells.sum((0, 1)) / valid.sum().clamp(min=1)) * valid
@@ -156,7 +157,7 @@ class Sweep:
         valid = filled(image, _CELL_PX)
         tile = np.zeros((*valid.shape, 48), np.float16)
         if valid[margin:-margin, margin:-margin].any():
-            rows, columns = (_occupied(valid.any(axis)) for axis in (1, 0))
+            rows, columns = (_occupied(valid.max(axis)) for axis in (1, 0))
             part = image[
                 rows.start * _CELL_PX : rows.stop * _CELL_PX, columns.start * _CELL_PX : columns.stop * _CELL_PX
             ]

@@ -65,7 +65,7 @@ def squares_touching(area: shapely.Geometry, side: float) -> Array:
     """The [n, (column, row)] of a lattice's squares that touch an area."""
     left, top, right, bottom = (math.floor(edge / side) for edge in area.bounds)
     places = np.array(list(product(range(left, right + 1), range(top, bottom + 1))))
-    return places[shapely.intersects(area, shapely.box(*places.T * side, *(places.T + 1) * side))]  # type: ignore[no-any-return]
+    return places[shapely.intersects(area, shapely.box(*places.T * side, *(places.T + 1) * side))]
 
 
 def tiles_under(left: int, top: int, width: int, height: int, side: int) -> Iterator[tuple[int, int]]:

@@ -176,12 +176,12 @@ def _subcell_peaks(scores: Array, maps: Array, peaks: Array) -> Floats:
     inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
     near = scores[maps[:, None], rows.clip(0, height - 1), columns.clip(0, width - 1)]
     weights = np.exp(near.astype(np.float64) * MATCH_SHARPNESS) * inside
-    return np.stack([(weights * columns).sum(1), (weights * rows).sum(1)], 1) / weights.sum(1, keepdims=True)  # type: ignore[no-any-return]
+    return np.stack([(weights * columns).sum(1), (weights * rows).sum(1)], 1) / weights.sum(1, keepdims=True)
 
 
 def residuals_px(matches: Matches, pose: Floats) -> Floats:
     misses = through(np.linalg.inv(pose), matches.es) - matches.plane
-    return np.hypot(*misses.T) * SPAN_PX  # type: ignore[no-any-return]
+    return np.hypot(*misses.T) * SPAN_PX
 
 
 def fit_pose(matches: Matches, pose: Floats, scales_px: tuple[float, ...]) -> Floats:
