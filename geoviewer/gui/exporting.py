@@ -12,8 +12,7 @@ from geoviewer.export import RasterKind, check_target, export, export_labels, ex
 from geoviewer.export.target import input_paths, write
 from geoviewer.geo.errors import ExportError
 from geoviewer.geo.settings import Progress
-from geoviewer.gui import words
-from geoviewer.gui.dialogs.forms import Dialog, choice, form
+from geoviewer.gui.dialogs.forms import Dialog, choice, form, scope_choice
 from geoviewer.gui.files import Files
 from geoviewer.gui.jobs import Job
 from geoviewer.gui.state.session import Message
@@ -42,10 +41,7 @@ class Exporting(QObject):
 
     def ask(self, first: str | None = None) -> None:
         session = self._session
-        scopes = {f"All {words.count(len(session.catalogue), 'photo')}": False}
-        if session.selected:
-            scopes[f"The {len(session.selected):,} selected"] = True
-        kind, only_selected = choice(_FORMS), choice(scopes)
+        kind, only_selected = choice(_FORMS), scope_choice(len(session.catalogue), len(session.selected))
         kind.currentIndexChanged.connect(lambda: only_selected.setEnabled(kind.currentData() not in _OF_EVERYTHING))
         kind.setCurrentIndex(max(0, kind.findData(first)))
 
@@ -55,7 +51,7 @@ class Exporting(QObject):
 
         intro = "Recorded, predicted and corrected values stay apart. Local paths are left out."
         fields = form({"Format": kind, "Photos": only_selected})
-        Dialog(self._window, "Export", intro, fields, verb="Export…", on_accept=accept).open()
+        Dialog(self._window, "Export", intro, fields, "Export…", accept).open()
 
     def _export(self, name: str, only: frozenset[str] | None, path: Path) -> None:
         session, mosaic, known = self._session, self._session.mosaic, self._session.info

@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from geoviewer.flight import LOG_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES, ImportOptions, UnknownLayoutError
-from geoviewer.geo.results import Review, Status
 from geoviewer.gui import words
 from geoviewer.gui.actions import Actions
 from geoviewer.gui.dialogs.flight import ask_camera, ask_sampling, show_arrival
@@ -42,7 +41,7 @@ class Files(QObject):
         super().__init__(window)
         self._window, self._bench, self._preferences = window, bench, preferences
         self._session, self._intake = session, intake = bench.session, bench.intake
-        self._warned = ""
+        self._warned: object = None
         mosaics, projects = _kinds("Mosaics", MOSAIC_SUFFIXES), _kinds("Projects", [SUFFIX])
         photos, logs = _kinds("Photos and videos", PHOTO_SUFFIXES + VIDEO_SUFFIXES), _kinds("Logs", LOG_SUFFIXES)
         takers: dict[str, tuple[_Mode, str, Callable[[list[Path]], object]]] = {
@@ -60,7 +59,7 @@ class Files(QObject):
         actions.on("new", intake.new_project)
         actions.on("save_as", lambda: self.ask_output("Save the project", f"flight{SUFFIX}", self._save_as))
         actions.on("fetch", lambda: ask_fetch(window, self._flight_area(), self._fetch))
-        actions.on("camera", self._set_camera)
+        actions.on("camera", lambda: ask_camera(window, session, intake.join))
         actions.on("sampling", self._sample_videos)
         actions.on("remove", self._remove)
         actions.on("demo", lambda: intake.open_sample("synthetic"))
@@ -75,13 +74,8 @@ class Files(QObject):
         session.mosaic_changed.connect(self._report_mosaic)
 
     def ask_raster(self, title: str, then: Callable[[Path], object]) -> None:
-        self._ask(
-            "inputs",
-            title,
-            _Mode.ExistingFile,
-            _kinds("Rasters", [".tif", ".tiff", ".vrt"]),
-            lambda paths: then(paths[0]),
-        )
+        kinds = _kinds("Rasters", [".tif", ".tiff", ".vrt"])
+        self._ask("inputs", title, _Mode.ExistingFile, kinds, lambda paths: then(paths[0]))
 
     def ask_output(self, title: str, name: str, then: Callable[[Path], object]) -> None:
         """For a file like `name`, or for a folder if that is empty."""
@@ -123,28 +117,17 @@ class Files(QObject):
         self._session.told.emit(Message("log"))
         LogDialog(self._window, self._bench, options, self._intake.join).open()
 
-    def _set_camera(self) -> None:
-        known = (record.photo.recorded.hfov_deg for record in self._session.catalogue.records)
-        ask_camera(
-            self._window, next(filter(None, known), None), lambda hfov: self._intake.join(ImportOptions(hfov_deg=hfov))
-        )
-
     def _sample_videos(self) -> None:
         ask_sampling(self._window, self._intake.options, self._intake.sample_videos)
 
     def _remove(self) -> None:
-        records = self._session.selected_records
+        names = self._session.selected
 
         def remove() -> None:
-            self._session.edit(lambda store: store.project.remove_photos(each.photo.name for each in records))
+            self._session.edit(lambda store: store.project.remove_photos(names))
 
-        if all(each.prediction.status == Status.PENDING and each.review == Review() for each in records):
-            remove()
-        else:
-            intro = "Their results and decisions go with them, and this cannot be undone. The files are not touched."
-            Dialog(
-                self._window, f"Remove {words.count(len(records), 'photo')}?", intro, verb="Remove", on_accept=remove
-            ).open()
+        intro = "Their results and decisions go with them, and this cannot be undone. The files are not touched."
+        Dialog(self._window, f"Remove {words.count(len(names), 'photo')}?", intro, None, "Remove", remove).open()
 
     def _report(self, arrival: Arrival) -> None:
         options, offers = self._intake.options, list[tuple[str, Callable[[], object]]]()
@@ -165,11 +148,8 @@ class Files(QObject):
             self._session.told.emit(Message("log", words.without_options(str(error)), "error", (offer,)))
 
     def _report_missing(self, paths: Sequence[Path]) -> None:
-        text = (
-            f"Not found: {words.count(len(paths), 'file')}, such as {paths[0]}. Results and decisions are safe."
-            if paths
-            else ""
-        )
+        lead = f"Not found: {words.count(len(paths), 'file')}, such as"
+        text = f"{lead} {paths[0]}. Results and decisions are safe." if paths else ""
         self._session.told.emit(Message("missing", text, "warning", (("Relink", self._relink),)))
 
     def _report_mosaic(self) -> None:
@@ -179,6 +159,6 @@ class Files(QObject):
     def _warn_if_far(self) -> None:
         """Once for each cause, so that it stays away when dismissed."""
         warning = "" if self._session.gps_hidden else self._session.far_warning
-        if warning != self._warned:
-            self._warned = warning
+        if (cause := (self._session.info.mosaic_key, self._session.path, warning)) != self._warned:
+            self._warned = cause
             self._session.told.emit(Message("far", warning, "warning"))

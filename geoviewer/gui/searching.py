@@ -45,6 +45,7 @@ class Searching(QObject):
         # Loading torch holds up every other thread, so it waits for the first sight of the map.
         main_map.mosaic_shown.connect(self._warm, Qt.ConnectionType.QueuedConnection)
         bench.intake.sample_opened.connect(self._start_demo)
+        session.leaving.connect(self._forget_demo)
         locating.finished.connect(self._report)
         session.changed.connect(self._show_state)
         session.tasks.changed.connect(self._show_state)
@@ -80,9 +81,12 @@ class Searching(QObject):
         if self._map.has_shown_mosaic:
             self._warm()
 
+    def _forget_demo(self) -> None:
+        self._demo_waits = False
+
     def _warm(self) -> None:
         if self._demo_waits:
-            self._demo_waits = False
+            self._forget_demo()
             self._locate()
         else:
             self._locating.warm()
@@ -124,9 +128,13 @@ class Searching(QObject):
         minutes = NumberField(3)
         intro = "Trains a copy of the model on this mosaic, with no photos or labels. It is kept only if it is better."
         Dialog(
-            self._window, "Adapt to this mosaic", intro, form({"Minutes": minutes}), verb="Adapt",
-            on_accept=lambda: self._adapt(minutes.number(0.1, 600)),
-        ).open()  # fmt: skip
+            self._window,
+            "Adapt to this mosaic",
+            intro,
+            form({"Minutes": minutes}),
+            "Adapt",
+            lambda: self._adapt(minutes.number(0.1, 600)),
+        ).open()
 
     def _adapt(self, minutes: float) -> None:
         session, mosaic, settings = self._session, self._session.mosaic, self._session.info.settings

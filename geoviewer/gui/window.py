@@ -79,9 +79,8 @@ class MainWindow(QMainWindow):
             self.menuBar().addMenu(menu)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         panels = splitter(across, {self.photos: 334, self.map: None})
-        panels = splitter(
-            across, {splitter(down, {panels: None, self.plots: 200, self.audit: 200}): None, self.inspector: 312}
-        )
+        panels = splitter(down, {panels: None, self.plots: 200, self.audit: 200})
+        panels = splitter(across, {panels: None, self.inspector: 312})
         self.plots.hide()
         self.audit.hide()
         strip = row(*(tool_button(actions[name]) for name in ("previous", "replay", "next")), self.timeline, spacing=2)
@@ -142,11 +141,7 @@ class MainWindow(QMainWindow):
         session.told.connect(self.banners.show_message)
         session.project_changed.connect(self.banners.clear)
         session.reloaded.connect(self._show_project)
-        for signal in (
-            session.changed,
-            session.selection_changed,
-            bench.reviewing.history.indexChanged,
-        ):
+        for signal in (session.changed, session.selection_changed, bench.reviewing.history.indexChanged):
             signal.connect(self._show_state)
         self.map.hovered.connect(self.status.show_position)
 

@@ -95,3 +95,10 @@ def test_a_terrain_model_is_chosen_and_dropped(loaded, site):
     assert (loaded.session.info.settings.dem, loaded.window.commands["dem"].isChecked()) == (site.mosaic, True)
     loaded.choose("dem")
     assert loaded.session.info.settings.dem is None
+
+
+def test_a_second_camera_is_set_for_the_selected_photos(loaded):
+    loaded.click_row("IMG_0002.jpg")
+    loaded.choose("camera")
+    loaded.confirm({"Horizontal field of view": 40, "Photos": "selected"})
+    assert [record.photo.recorded.hfov_deg for record in loaded.session.catalogue.records[:3]] == [None, 40, None]

@@ -6,14 +6,16 @@ import sys
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from geoviewer.geo.errors import ModelError
 from geoviewer.project import Project
 from tests.factories import write_mosaic
 from tests.flight.files import write_photo
+from tests.gui.user import LEFT, NO_KEY
 
 
 @pytest.fixture
@@ -146,3 +148,22 @@ def test_names_stay_text(user, site, tmp_path, name):
     assert name in user.told("error")
     user.press("Ctrl+N")
     assert {label.textFormat() for label in user.window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+
+
+def test_a_result_that_arrives_in_mid_drag_does_not_undo_the_drag(running, script):
+    user, start = running, running.record("IMG_0001.jpg").placement.centre
+    user.press("D", wait=False)
+    QTest.mousePress(user.map, LEFT, NO_KEY, user.at(start))
+    QTest.mouseMove(user.map, end := user.at(start) + QPoint(40, 0))
+    script.release()
+    user.settle()
+    QTest.mouseRelease(user.map, LEFT, NO_KEY, end)
+    user.settle()
+    assert (user.at(user.record("IMG_0001.jpg").review.corrected.centre) - end).manhattanLength() <= 2
+
+
+def test_a_reset_spares_the_results_that_are_set_aside(located):
+    located.choose("hints.none")
+    located.press("Ctrl+Shift+R")
+    located.choose("hints.attitude")
+    assert located.statuses.count("located") == 9

@@ -109,7 +109,7 @@ class User:
             gliding = any(glide.state().value for glide in self.window.findChildren(QVariantAnimation))
             return self.window.bench.idle and not waiting and not gliding
 
-        self.until(at_rest)
+        self.until(lambda: all(at_rest() for _ in range(3)))  # a tile asks for a repaint, which may start a job
 
     def drop(self, *paths, wait=True):
         data = QMimeData()

@@ -8,22 +8,33 @@ from geoviewer.export.text import printable
 from geoviewer.flight import ImportOptions
 from geoviewer.flight.lens import HFOV_RANGE_DEG
 from geoviewer.flight.sampling import DEFAULT_EVERY_S
-from geoviewer.gui.dialogs.forms import Dialog, NumberField, choice, form
+from geoviewer.gui.dialogs.forms import Dialog, NumberField, choice, form, scope_choice
 from geoviewer.gui.state.arrival import Arrival
+from geoviewer.gui.state.session import Session
 
 _MOST_LINES = 500  # of each group
 
 
-def ask_camera(parent: QWidget, hfov_deg: float | None, then: Callable[[float], object]) -> None:
-    field = NumberField(hfov_deg and round(hfov_deg, 2), "Degrees, such as 73.7")
+def ask_camera(
+    parent: QWidget, session: Session, then: Callable[[ImportOptions, frozenset[str] | None], object]
+) -> None:
+    """`then` is also given the names of the photos, unless it is for all."""
+    known = (record.photo.recorded.hfov_deg for record in session.selected_records or session.catalogue.records)
+    field = NumberField(next((round(hfov_deg, 2) for hfov_deg in known if hfov_deg), None), "Degrees, such as 73.7")
+    only_selected = scope_choice(len(session.catalogue), len(session.selected))
+
+    def accept() -> None:
+        then(
+            ImportOptions(hfov_deg=field.number(*HFOV_RANGE_DEG)),
+            session.selected if only_selected.currentData() else None,
+        )
+
     intro = (
         "The angle across a photo's width, not the diagonal that data sheets give. It turns a footprint into an "
-        "altitude. It applies to every photo, and those that it changes are located again by the next run."
+        "altitude. The photos that it changes are located again by the next run."
     )
-    Dialog(
-        parent, "Set the camera", intro, form({"Horizontal field of view": field}), verb="Set",
-        on_accept=lambda: then(field.number(*HFOV_RANGE_DEG)),
-    ).open()  # fmt: skip
+    fields = form({"Horizontal field of view": field, "Photos": only_selected})
+    Dialog(parent, "Set the camera", intro, fields, "Set", accept).open()
 
 
 def ask_sampling(parent: QWidget, options: ImportOptions, then: Callable[[float | None, float | None], object]) -> None:
@@ -36,9 +47,7 @@ def ask_sampling(parent: QWidget, options: ImportOptions, then: Callable[[float 
         then(*((every, None) if unit.currentData() == "s" else (None, every)))
 
     intro = "Takes the frames of every video anew. Distance needs an SRT or a log. Frames that you have reviewed stay."
-    Dialog(
-        parent, "Video sampling", intro, form({"A frame every": step, "Unit": unit}), verb="Sample", on_accept=accept
-    ).open()
+    Dialog(parent, "Video sampling", intro, form({"A frame every": step, "Unit": unit}), "Sample", accept).open()
 
 
 def show_arrival(parent: QWidget, arrival: Arrival) -> None:

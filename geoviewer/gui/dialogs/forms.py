@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from geoviewer.export.text import printable
 from geoviewer.geo.errors import GeoviewerError, InputError
+from geoviewer.gui import words
 from geoviewer.gui.widgets import column, label
 
 
@@ -30,9 +31,8 @@ class Dialog(QDialog):
         parent: QWidget,
         title: str,
         intro: str,
-        body: QWidget | QLayout | None = None,
-        *,
-        verb: str = "",
+        body: QWidget | QLayout | None,
+        verb: str = "Close",
         on_accept: Callable[[], object] | None = None,
     ) -> None:
         super().__init__(parent)
@@ -44,15 +44,13 @@ class Dialog(QDialog):
         kinds = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel if on_accept else kinds.Ok)
         self.ok = buttons.button(kinds.Ok)
-        self.ok.setText(verb or "Close")
+        self.ok.setText(verb)
         if on_accept:
             buttons.button(kinds.Cancel).setAutoDefault(False)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         heading = column(label(title, "title"), label(printable(intro), "muted", wrap=True), spacing=4)
-        layout = column(
-            heading, *filter(lambda part: part is not None, [body]), self.problem, buttons, margin=18, spacing=14
-        )
+        layout = column(heading, body, self.problem, buttons, margin=18, spacing=14)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.ok.setDefault(True)
@@ -98,6 +96,13 @@ def choice(options: Mapping[str, object], chosen: object = None) -> QComboBox:
         if value == chosen:
             box.setCurrentIndex(box.count() - 1)
     return box
+
+
+def scope_choice(total: int, selected: int) -> QComboBox:
+    """Its data is whether to take only the selected photos."""
+    return choice(
+        {f"All {words.count(total, 'photo')}": False} | ({f"The {selected:,} selected": True} if selected else {})
+    )
 
 
 class NumberField(QLineEdit):

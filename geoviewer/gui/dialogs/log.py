@@ -33,7 +33,7 @@ class LogDialog(Dialog):
         assert options.log
         body = row(spacing=14)
         intro = f"Say what the columns of {options.log.name} hold. Rows are joined to photos by name, or else by time."
-        super().__init__(parent, "Flight log", intro, body, verb="Join", on_accept=lambda: then(self.options()))
+        super().__init__(parent, "Flight log", intro, body, "Join", lambda: then(self.options()))
         self._bench, self._given, self._path = bench, options, options.log
         self._chosen = dict(options.columns)
         self._job: Job | None = None

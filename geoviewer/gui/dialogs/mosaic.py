@@ -47,13 +47,17 @@ def ask_georeference(
     cause = words.without_options(str(error))
     if isinstance(error, MissingCrsError):
         fields = form({"Coordinate system": crs})
-        Dialog(parent, "Which coordinate system?", cause, fields, verb="Open", on_accept=with_crs).open()
+        Dialog(parent, "Which coordinate system?", cause, fields, "Open", with_crs).open()
     else:
         intro = f"{cause} If north is up in it, type its edges in WGS84 degrees."
         Dialog(
-            parent, "Where does this image lie?", intro, form(edges), verb="Open",
-            on_accept=lambda: then(replace(source, corners=edges.corners())),
-        ).open()  # fmt: skip
+            parent,
+            "Where does this image lie?",
+            intro,
+            form(edges),
+            "Open",
+            lambda: then(replace(source, corners=edges.corners())),
+        ).open()
 
 
 def ask_fetch(parent: QWidget, area: Corners | None, then: Callable[["FetchRequest"], object]) -> None:
@@ -91,4 +95,4 @@ def ask_fetch(parent: QWidget, area: Corners | None, then: Callable[["FetchReque
         "Builds a GeoTIFF from an XYZ or WMTS service whose terms let you download its tiles. "
         "The service learns which area you ask for."
     )
-    Dialog(parent, "Fetch a mosaic", intro, form(fields), verb="Fetch…", on_accept=accept).open()
+    Dialog(parent, "Fetch a mosaic", intro, form(fields), "Fetch…", accept).open()

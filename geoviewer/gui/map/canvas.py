@@ -133,7 +133,8 @@ class Canvas(QWidget):
             return
         self._pressed_px = None
         self.setCursor(self.tool.cursor)
-        if self._dragging and self._grabbed:
+        grabbed, self._grabbed = self._grabbed, False
+        if self._dragging and grabbed:
             self.tool.drop()
         elif not self._dragging and event.button() == Qt.MouseButton.LeftButton:
             self.tool.click(self.view.to_en(_px(event)), self.view, event.modifiers())

@@ -33,15 +33,11 @@ class MapView(Canvas):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(self._paint_layers)
-        self._session, self._listing, self._locating = session, listing, locating = (
-            bench.session,
-            bench.listing,
-            bench.locating,
-        )
-        reviewing, pictures = bench.reviewing, bench.pictures
+        self._session, self._listing, self._locating = bench.session, bench.listing, bench.locating
+        session, reviewing, pictures = bench.session, bench.reviewing, bench.pictures
         self.layers = Layers(self)
-        self.tiles = bench.tiles
-        self.focus = Focus(session, self.layers, locating, pictures)
+        self._tiles = bench.tiles
+        self.focus = Focus(session, self.layers, bench.locating, pictures)
         self.ties = Ties(session, reviewing, self.marks_changed.emit)
         self.tools: dict[str, Tool] = {
             "select": Pick(self._select_at),
@@ -56,17 +52,12 @@ class MapView(Canvas):
         self.tool = self.tools["select"]
         self.spot: LonLat | None = None  # the last that was asked about
         self._flight, self._hud = FlightLayer(session), Hud()
-        self._size, self._replaying, self._stale, self.has_shown_mosaic = 1.0, False, True, False
-        self._was_empty = self._with_legend = True
-        for signal in (
-            session.changed,
-            session.selection_changed,
-            listing.changed,
-            self.layers.changed,
-            self.focus.changed,
-        ):
+        self._size = 1.0  # of markers and lines
+        self.has_shown_mosaic = self._replaying = False
+        self._stale = self._was_empty = self._with_legend = True
+        for signal in (bench.listing.changed, session.selection_changed, self.layers.changed, self.focus.changed):
             signal.connect(self._invalidate)
-        for signal in (self.tiles.arrived, pictures.arrived, self._flight.repainted, self.marks_changed):
+        for signal in (self._tiles.arrived, pictures.arrived, self._flight.repainted, self.marks_changed):
             signal.connect(self.update)
         session.mosaic_changed.connect(self._start_over)
         session.project_changed.connect(self._start_over)
@@ -162,7 +153,8 @@ class MapView(Canvas):
         self.show_all(0)
 
     def _settle(self) -> None:
-        self.focus.draft = None
+        if not self._grabbed:
+            self.focus.draft = None  # it stood in for the correction until that was saved
         if self._was_empty and not self._session.mosaic:
             self.show_all(0)
         self._was_empty = not len(self._session.catalogue)
@@ -188,7 +180,7 @@ class MapView(Canvas):
         font = painter.font()
         font.setPixelSize(round(11 * (1 + (self._size - 1) / 2)))
         painter.setFont(font)
-        whole = not self.layers.use(Layer.MOSAIC, painter) or self.tiles.paint(painter, view)
+        whole = not self.layers.use(Layer.MOSAIC, painter) or self._tiles.paint(painter, view)
         self.focus.paint_images(painter, view)
         self._flight.paint(painter, view)
         self.focus.paint_shapes(painter, view, self._size)

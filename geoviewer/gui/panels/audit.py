@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea
 
-from geoviewer.audit import Audit, Disagreement, Finding, audit
+from geoviewer.audit import Audit, Finding, audit
 from geoviewer.export.text import printable
 from geoviewer.geo.results import Record
 from geoviewer.gui import words
@@ -72,9 +72,5 @@ class AuditPanel(QFrame):
         self._session.select(finding.photos)
 
     def _list_ranking(self) -> None:
-        notes = {each.photo: _note(each) for each in self.audit.ranking}
+        notes = {each.photo: each.description for each in self.audit.ranking}
         self._bench.listing.show_answer(Answer("Worst disagreement first", notes))
-
-
-def _note(disagreement: Disagreement) -> str:
-    return ", ".join([f"{disagreement.score:.1f}× usual", *(cause.label for cause in disagreement.causes)])

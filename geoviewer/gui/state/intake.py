@@ -103,15 +103,18 @@ class Intake(QObject):
 
         self._start("Reading photos", lambda: self._importing(inputs, options), partial(self._arrive, options), failed)
 
-    def join(self, options: ImportOptions) -> None:
-        """A log or a camera for the photos that are here."""
+    def join(self, options: ImportOptions, only: frozenset[str] | None = None) -> None:
+        """A log or a camera for the photos that are here, or for some by name."""
 
         def work() -> Arrival:
             if not (photos := self._store.project.photos()):
                 raise InputError("A log describes photos. Add the photos first, or drop both together.")
-            return self._save(join_log(photos, options), options)
+            return self._save(
+                join_log([each for each in photos if only is None or each.name in only], options), options
+            )
 
-        self._start("Updating the photos", work, partial(self._arrive, options), partial(self._refuse, options))
+        arrive = partial(self._arrive, options if only is None else self.options)
+        self._start("Updating the photos", work, arrive, partial(self._refuse, options))
 
     def sample_videos(self, every_s: float | None, every_m: float | None) -> None:
         """Take the frames anew. Those that a person has reviewed stay."""

@@ -67,6 +67,7 @@ class Locating(QObject):
         self._session, self._make_locator = session, make_locator
         self._loaded: tuple[object, Locator] | None = None  # the worker's alone
         self._job: Job | None = None
+        self._model: str | None = None
         self._queue = _Queue()
         self._left: set[str] = set()
         self._done = 0
@@ -99,6 +100,7 @@ class Locating(QObject):
         """Locate every photo that has no result yet."""
         if not self.running:
             self._session.told.emit(Message("error"))
+            self._model = self._session.info.settings.model
             self._job = self.ask("Loading the networks", lambda locator: locator.model_id, self._list_pending)
 
     def stop(self) -> None:
@@ -108,7 +110,8 @@ class Locating(QObject):
         def change(store: Store) -> int:
             return store.project.set_run(replace(store.project.settings, **changes), store.project.info.model_id)
 
-        self.stop()
+        if replace(settings := self._session.info.settings, **changes) != settings:
+            self.stop()
         self._session.edit(change, lambda count: self._tell_set_aside(count, "other settings"))
 
     def _leave_mosaic(self) -> None:
@@ -131,6 +134,9 @@ class Locating(QObject):
     def _run(self, set_aside: int, photos: list[Photo]) -> None:
         session, info = self._session, self._session.info
         self._tell_set_aside(set_aside, "other weights")
+        if info.settings.model != self._model:  # it was changed a moment ago, and the results must bear its name
+            self.start()
+            return
         earlier = list(session.catalogue.records)
         # A run that was stopped has yet to solve the flight as a whole.
         unsolved = any(record.prediction.placement and not record.prediction.solved for record in earlier)
@@ -147,6 +153,7 @@ class Locating(QObject):
             earlier = [replace(record, photo=_without_position(record.photo)) for record in earlier]
         job = Job(
             lambda: self._locator(mosaic, info.settings).run(given, info.settings, earlier),
+            # The store's worker takes this in its turn, which is after the last result is saved and shown.
             on_done=lambda _: session.store_worker.submit(Job(lambda: None, lambda _: self.finished.emit())),
             on_item=lambda item: self._take(item, info),
         )

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from geoviewer.geo.placement import Placement
-from geoviewer.geo.results import Record, Review, Status, Verdict
+from geoviewer.geo.results import Prediction, Record, Review, Status, Verdict
 from geoviewer.gui import words
 from geoviewer.gui.state.listing import Listing
 from geoviewer.gui.state.locating import Locating
@@ -66,17 +66,16 @@ class Reviewing(QObject):
         self._locating.ask("Snapping to the map", lambda locator: locator.snap(record.photo, start), finish)
 
     def clear_results(self) -> None:
+        """Results that are set aside under other settings stay, so that undoing this loses nothing."""
         session, info = self._session, self._session.info
-        results = [each.prediction for each in session.catalogue.records if each.prediction.status != Status.PENDING]
+        results = [record.prediction for record in session.catalogue.records]
+        blanks = [Prediction(result.photo, Status.PENDING) for result in results]
 
-        def clear() -> None:
+        def save(predictions: list[Prediction]) -> None:
             self._locating.stop()
-            session.edit(lambda store: store.project.clear_predictions())
+            session.edit(lambda store: store.project.save_predictions(predictions, info))
 
-        def restore() -> None:
-            session.edit(lambda store: store.project.save_predictions(results, info))
-
-        self.history.push(_Change("reset", clear, restore))
+        self.history.push(_Change("reset", lambda: save(blanks), lambda: save(results)))
 
     def _review(self, verb: str, records: Sequence[Record], change: Callable[[Review], Review]) -> None:
         session = self._session

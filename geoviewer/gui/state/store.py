@@ -9,7 +9,7 @@ from pathlib import Path
 
 from geoviewer.export import RunInfo
 from geoviewer.flight import import_flight
-from geoviewer.geo.errors import InputError, MosaicError
+from geoviewer.geo.errors import InputError, MosaicError, ProjectError
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.results import Review
 from geoviewer.gui.state.arrival import far_warning
@@ -109,6 +109,8 @@ class Store:
         return set_aside, pending
 
     def save_as(self, path: Path) -> None:
+        if path.suffix.lower() != SUFFIX:
+            raise ProjectError(f"{path.name} would not be known as a project. End its name with {SUFFIX}.")
         self._project = self._project or Project.create(None)  # a way out when the autosaves' disk is full
         old = self.project.path
         self.project.save_as(path)
