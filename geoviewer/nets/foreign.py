@@ -48,14 +48,12 @@ _RESNET: Renames = (
     (r"^conv1", "trunk.entry.conv"),
     (r"^bn1", "trunk.entry.norm"),
     *((rf"^layer{block // 2 + 1}\.{block % 2}", f"trunk.blocks.{block}") for block in range(6)),
-    *(
-        (rf"\.{theirs}", f".{ours}.conv")
-        for theirs, ours in (("conv1", "first"), ("conv2", "second"), (r"downsample\.0", "skip"))
-    ),
-    *(
-        (rf"\.{theirs}", f".{ours}.norm")
-        for theirs, ours in (("bn1", "first"), ("bn2", "second"), (r"downsample\.1", "skip"))
-    ),
+    (r"\.conv1", ".first.conv"),
+    (r"\.bn1", ".first.norm"),
+    (r"\.conv2", ".second.conv"),
+    (r"\.bn2", ".second.norm"),
+    (r"\.downsample\.0", ".skip.conv"),
+    (r"\.downsample\.1", ".skip.norm"),
 )
 
 

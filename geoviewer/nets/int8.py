@@ -68,12 +68,11 @@ class Int8Conv(_Int8Layer):
     def forward(self, features: Tensor, residual: Tensor | None = None) -> Tensor:
         operands = (self.given.encode(features), *self.given, self.packed, self.steps, self.zeros)
         options = (self.bias, *self.geometry, *((*self.made, None) if self.made else (1.0, 0, torch.float32)))
-        convolve = torch.ops.onednn.qconv2d_pointwise
-        inputs: tuple[object, ...] = (*operands, *options)
+        convolve: Callable[..., Tensor] = torch.ops.onednn.qconv2d_pointwise
         if self.residual:
-            convolve, inputs = convolve.binary, (*operands, residual, *options, *self.residual, "sum", 1.0)
-        result: Tensor = convolve(*inputs, self.activation, [], "")
-        return result
+            convolve = torch.ops.onednn.qconv2d_pointwise.binary
+            return convolve(*operands, residual, *options, *self.residual, "sum", 1.0, self.activation, [], "")
+        return convolve(*operands, *options, self.activation, [], "")
 
     def to_float(self, output: Tensor) -> Tensor:
         assert self.made and self.made.zero == 0

@@ -9,9 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from geoviewer.nets.layers import Trunk, attend, mlp
-from geoviewer.nets.status import SATELLITE_STATUS as SATELLITE_STATUS
 from geoviewer.nets.status import SENTENCES
-from geoviewer.nets.status import drone_status as drone_status
 
 TOKEN_PX = 16
 SIDE_PX, SIDE_TOKENS, DESCRIPTOR_SIZE = 192, 12, 2048  # of the compact preset

@@ -118,11 +118,12 @@ class CompactMBFLesson(Lesson):
         looks = F.normalize(looks - looks.mean(0))
         anchors = dice.choose(torch.ones(len(looks)), max(count // self._LOOK_ALIKES, 1), again=False)
         nearness = looks[anchors] @ looks.T + dice.normal(0.15, len(anchors), len(looks))
-        chosen = nearness.argsort(1).argsort(1).amax(0).topk(count).indices
+        ranks = nearness.argsort(1).argsort(1)
+        chosen = ranks.amax(0).topk(count).indices
         return Pairs(*map(torch.stack, zip(*(self._kept[row][:-1] for row in chosen.tolist()), strict=True)))
 
     def attempt(self, net: Any, batch: Pairs) -> Attempt:
-        views = torch.cat([batch.maps, batch.photos])
+        views = torch.cat([batch.maps, batch.photos])  # bytes of images, or a frozen trunk's features
         patches = net.levelled(views.float()) if views.is_floating_point() else net.patches(views)
         maps, photos = net.describe(patches, _statuses(batch)).chunk(2)
         similarity, same_ground = photos @ maps.T, batch.same_ground

@@ -1,18 +1,12 @@
 import json
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from geoviewer.cli import evaluate, models, train
+from geoviewer.cli import app
 from geoviewer.geo.errors import ModelError
 from geoviewer.geo.paths import MODELS
 from tests.training.ground import write_university
-
-app = typer.Typer()
-app.command()(train.train)
-app.command()(evaluate.evaluate)
-app.add_typer(models.models, name="models")
 
 
 @pytest.fixture(autouse=True)
