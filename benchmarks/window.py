@@ -108,7 +108,7 @@ class Bench:
         self.state.intake.open_sample("synthetic")
         loading_ms = self.stall_until(lambda: ready)
         running_ms = self.stall_until(lambda: self.session.current)
-        print(f"First demo result after {since_launch_s():.1f} s")
+        print(f"First demo result after {since_launch_s():.1f} s ({time.process_time():.1f} s of CPU time)")
         running_ms = max(running_ms, self.stall_until(lambda: finished))
         print(f"Longest stall: {running_ms:.0f} ms in the run, {loading_ms:.0f} ms while the networks load")
 

@@ -58,16 +58,16 @@ def run(
 def open_window(home: Path) -> "MainWindow":
     check_display()
 
-    from PySide6.QtWidgets import QApplication
-
+    from geoviewer.gui.application import Application
     from geoviewer.gui.jobs import describe
     from geoviewer.gui.window import MainWindow
 
     # The GUI thread asks for Python's lock many times a frame, and by default would wait 5 ms for it each time.
     sys.setswitchinterval(0.0002)
-    app = QApplication.instance() or QApplication(["geoviewer"])
-    app.setApplicationName("GeoViewer")
+    app = Application.instance() or Application()
     window = MainWindow(home)
+    if isinstance(app, Application):
+        app.file_opened.connect(window.bench.intake.open)
     sys.excepthook = lambda _, error, __: window.session.complain(describe(error))
     window.show()
     return window

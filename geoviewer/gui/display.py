@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -51,19 +52,21 @@ def check_display() -> None:
 def _platforms() -> list[str]:
     """The plugins that Qt will try, less those that have no display to talk to."""
     named = os.environ.get("QT_QPA_PLATFORM") or "wayland;xcb"
-    usable = {"wayland": lambda: bool(os.environ.get("WAYLAND_DISPLAY")), "xcb": _x_server_answers}
+    usable = {
+        "wayland": lambda: bool(os.environ.get("WAYLAND_DISPLAY")),
+        "xcb": lambda: _x_server_answers(os.environ.get("DISPLAY", "")),
+    }
     return [name for name in (part.split(":")[0] for part in named.split(";")) if name not in usable or usable[name]()]
 
 
-def _x_server_answers() -> bool:
-    if not os.environ.get("DISPLAY"):
+@cache
+def _x_server_answers(display: str) -> bool:
+    """The connection is left open: Xvfb restarts when its last client leaves, and would refuse Qt meanwhile."""
+    if not display:
         return False
     try:
         xcb = ctypes.CDLL("libxcb.so.1")
     except OSError:
         return True  # check_display names the missing library
     xcb.xcb_connect.restype = ctypes.c_void_p
-    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    answers = not xcb.xcb_connection_has_error(connection)
-    xcb.xcb_disconnect(connection)
-    return answers
+    return not xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(display.encode(), None)))

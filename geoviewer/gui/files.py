@@ -131,6 +131,8 @@ class Files(QObject):
 
     def _report(self, arrival: Arrival) -> None:
         options, offers = self._intake.options, list[tuple[str, Callable[[], object]]]()
+        if arrival.lone_photo:
+            self._session.select([arrival.lone_photo])
         if arrival.groups:
             offers.append(("Details", lambda: show_arrival(self._window, arrival)))
         if options.log:

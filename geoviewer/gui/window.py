@@ -129,7 +129,8 @@ class MainWindow(QMainWindow):
             actions.on(name, command)
         actions.on_choice("theme", self._set_theme)
         actions.choose("theme", self.preferences.theme)
-        drawers = QActionGroup(self, exclusionPolicy=QActionGroup.ExclusionPolicy.ExclusiveOptional)
+        drawers = QActionGroup(self)
+        drawers.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
         for name, drawer in (("plots", self.plots), ("audit", self.audit)):
             drawers.addAction(actions[name]).toggled.connect(drawer.setVisible)
         actions["present"].toggled.connect(self.toolbar.set_presenting)

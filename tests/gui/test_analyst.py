@@ -75,6 +75,8 @@ def test_table_map_plots_timeline_and_inspector_share_one_selection(located):
     drawn = window.plots.drawn
     user.click(window.plots, QPoint(*drawn.px[drawn.names.index("IMG_0004.jpg")].round().astype(int).tolist()))
     assert user.inspector.title.text() == "IMG_0004.jpg"
+    user.press("O")
+    assert not window.plots.isVisible()
     user.click(window.timeline, QPoint(window.timeline.width() - 5, 10))
     assert user.inspector.title.text() == "IMG_0012.jpg"
     user.click_row(MISSED)
@@ -121,9 +123,9 @@ def test_the_photo_lies_the_right_way_up_under_swipe_blink_and_opacity(located):
     user.click(compare.modes.buttons["blink"])
     user.until(lambda: (colour_at((0.25, 0.25)) == ground).all())
     user.until(lambda: colour_at((0.25, 0.25))[0] > 240)
-    facts = user.inspector.facts.shown
+    facts, square = user.inspector.facts.shown, user.record(FIRST).prediction.square
     assert "recorded 80.0 m" in facts["Altitude"]
-    assert facts["Altitude by SQP"] == f"{user.record(FIRST).prediction.square.altitude_m:.1f} m"
+    assert facts["Altitude by SQP"] == f"{square.altitude_m:.1f} m  (direct {square.direct_altitude_m:.1f} m)"
 
 
 def test_where_is_that_truck(located):

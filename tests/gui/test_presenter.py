@@ -6,9 +6,12 @@ import pytest
 
 import geoviewer.demo
 from geoviewer.geo.frames import distance_m
+from geoviewer.geo.results import Status
 from geoviewer.geo.settings import Progress
 from geoviewer.gui.map.layers import Layer
 from geoviewer.gui.state.locating import load_locator
+from tests.factories import make_prediction
+from tests.flight.files import write_photo
 from tests.gui.user import pixels
 
 
@@ -107,3 +110,13 @@ def test_a_sample_that_nobody_reviewed_leaves_no_project_behind(user, site, monk
         assert (user.statuses.count("located"), user.session.info.credit) == (9, "By somebody")
         user.press(*keys)
         assert len(user.window.preferences.recent()) == len(list((tmp_path / "home/projects").iterdir())) == kept
+
+
+def test_a_strangers_photo_gets_a_calm_answer(located, script, tmp_path):
+    script.answers["stranger.jpg"] = make_prediction("stranger.jpg", Status.NOT_LOCATED)
+    located.press("F11")
+    located.drop(write_photo(tmp_path / "stranger.jpg"))
+    located.press("Ctrl+R")
+    assert (located.inspector.title.text(), located.inspector.compare.mode) == ("stranger.jpg", "photo")
+    assert located.inspector.status.text() == "Not located · 3% confidence"
+    assert not located.told("error")

@@ -11,7 +11,7 @@ from geoviewer.export.style import RECORDED
 from geoviewer.export.text import printable
 from geoviewer.flight import FIELDS, ImportOptions, LogPreview, preview_log
 from geoviewer.geo.errors import GeoviewerError
-from geoviewer.geo.frames import LocalFrame
+from geoviewer.geo.frames import Floats, LocalFrame
 from geoviewer.gui import words
 from geoviewer.gui.dialogs.forms import Dialog, NumberField, choice, form
 from geoviewer.gui.jobs import Job, describe
@@ -37,7 +37,7 @@ class LogDialog(Dialog):
         self._bench, self._given, self._path = bench, options, options.log
         self._chosen = dict(options.columns)
         self._job: Job | None = None
-        self.track_en = np.zeros((0, 2))
+        self.track_en: Floats = np.zeros((0, 2))
         self.columns = {field: choice({}) for field in FIELDS}
         for field, box in self.columns.items():
             box.activated.connect(lambda _, field=field: self._map_column(field))

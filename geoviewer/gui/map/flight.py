@@ -48,7 +48,8 @@ class Shapes:
             )
         for px, mark, opacity in points:
             painter.setOpacity(opacity)
-            draw_markers(painter, _thinned(px, radius_px) if crowded else px, mark.colour, mark.marker, radius_px)
+            shown_px = radius_px * (1.25 if mark is RECORDED else 1)  # its corners show behind a match
+            draw_markers(painter, _thinned(px, radius_px) if crowded else px, mark.colour, mark.marker, shown_px)
         painter.setOpacity(1)
         ringed = _thinned(view.to_px(self.ringed[view.holds(self.ringed, 20)]), 3 * radius_px if crowded else 1)
         draw_rings(painter, ringed, radius_px + 3)

@@ -126,7 +126,7 @@ class StatusBar(QFrame):
         self._bar = QProgressBar(textVisible=False)
         self._bar.setMaximumWidth(150)
         self.stop = button("Stop", actions["stop"].trigger, "link")
-        layout = row(self.position, self.saved, self.task, self._bar, self.stop, self.device, spacing=12)
+        layout = row(self.saved, self.position, self.task, self._bar, self.stop, self.device, spacing=12)
         layout.setContentsMargins(10, 1, 10, 1)
         layout.setStretchFactor(self.saved, 1)
         self.setLayout(layout)
@@ -143,9 +143,13 @@ class StatusBar(QFrame):
         self.device.setText(f"Weights loaded · {name}")
 
     def _show_saved(self) -> None:
-        path = self._session.path
-        where = "among your recent projects" if self._session.store.is_autosave(path) else f"in {path}"
-        self.saved.setText(printable(f"Saved as you work, {where}") if path else "")
+        path, is_sample = self._session.path, bool(self._session.info.credit)
+        if not self._session.store.is_autosave(path):
+            self.saved.setText(printable(f"Saved as you work, in {path}") if path else "")
+        elif is_sample:
+            self.saved.setText("A sample is kept only if you review or save it")
+        else:
+            self.saved.setText("Saved as you work, among your recent projects")
 
     def _show_task(self) -> None:
         progress = self._session.tasks.newest

@@ -148,7 +148,8 @@ def _facts(record: Record, gps_hidden: bool) -> Iterator[tuple[str, str]]:
         _against(words.angle(placement.heading_deg if placement else None), words.angle(recorded.heading_deg)),
     )
     yield "Altitude", _against(words.length(prediction.altitude_m), words.length(recorded.rel_alt_m))
-    yield "Altitude by SQP", words.length(square.altitude_m if square else None)
+    if square and square.altitude_m is not None:
+        yield "Altitude by SQP", f"{words.length(square.altitude_m)}  (direct {words.length(square.direct_altitude_m)})"
     if placement and prediction.altitude_m is None and recorded.hfov_deg is None:
         yield "For an altitude", "File › Set the camera"
 

@@ -21,6 +21,7 @@ class Arrival:
     headline: str
     groups: dict[str, list[str]]  # a heading with its count -> one line for each file or row
     troubled: bool
+    lone_photo: str | None  # its name, if only one came
 
 
 def gaps_m(recorded_en: Floats, mosaic: Mosaic) -> Floats:
@@ -39,7 +40,7 @@ def far_warning(recorded_en: Floats, mosaic: Mosaic) -> str:
     if len(far) <= np.isfinite(gaps).sum() / 2:
         return ""
     return (
-        f"The recorded positions of {words.count(len(far), 'photo')} lie about {words.length(np.median(far))} "
+        f"The recorded positions of {words.count(len(far), 'photo')} lie about {words.length(float(np.median(far)))} "
         f"from {mosaic.name}. Is it the right mosaic?"
     )
 
@@ -66,7 +67,7 @@ def describe_arrival(flight: Flight, mosaic: Mosaic | None) -> Arrival:
         groups[words.count(len(flight.notices), "note")] = list(map(words.without_options, flight.notices))
     headline = f"{words.count(len(flight.photos), 'photo')}: " + ", ".join([f"{len(readable):,} usable", *groups]) + "."
     troubled = bool(remarks["unreadable"] or flight.unmatched_photos or flight.unmatched_rows or flight.notices)
-    return Arrival(headline, groups, troubled)
+    return Arrival(headline, groups, troubled, flight.photos[0].name if len(flight.photos) == 1 else None)
 
 
 def _outside(photos: Sequence[Photo], mosaic: Mosaic) -> list[str]:
