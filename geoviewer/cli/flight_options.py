@@ -11,7 +11,7 @@ from geoviewer.geo.errors import InputError
 if TYPE_CHECKING:
     from geoviewer.flight import ImportOptions
 
-_LOG, _CAMERA = "Flight log", "Camera and video"
+_LOG, CAMERA = "Flight log", "Camera and video"
 
 
 class Unit(StrEnum):
@@ -56,17 +56,17 @@ ClockOffset = Annotated[
 ]
 Hfov = Annotated[
     float | None,
-    typer.Option("--hfov", metavar="DEGREES", help="The field of view across every photo.", rich_help_panel=_CAMERA),
+    typer.Option("--hfov", metavar="DEGREES", help="The field of view across every photo.", rich_help_panel=CAMERA),
 ]
 EveryS = Annotated[
     float | None,
     typer.Option(
-        "--every-s", metavar="SECONDS", help="Time between a video's frames; 1 if unset.", rich_help_panel=_CAMERA
+        "--every-s", metavar="SECONDS", help="Time between a video's frames; 1 if unset.", rich_help_panel=CAMERA
     ),
 ]
 EveryM = Annotated[
     float | None,
-    typer.Option("--every-m", metavar="METRES", help="Distance between a video's frames.", rich_help_panel=_CAMERA),
+    typer.Option("--every-m", metavar="METRES", help="Distance between a video's frames.", rich_help_panel=CAMERA),
 ]
 
 

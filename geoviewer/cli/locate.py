@@ -44,11 +44,18 @@ def locate(
     day_first: flight.DayFirst = None,
     clock_offset: flight.ClockOffset = None,
     hfov: flight.Hfov = None,
+    paper_camera: Annotated[
+        bool,
+        typer.Option(
+            "--paper-camera", help="Take the MH-FPI paper's camera in place of --hfov.", rich_help_panel=flight.CAMERA
+        ),
+    ] = False,
     every_s: flight.EveryS = None,
     every_m: flight.EveryM = None,
 ) -> None:
     """Place photos on a mosaic and write the results."""
     from geoviewer.api import Job
+    from geoviewer.geo.camera import PAPER_HFOV_DEG
 
     if report and report.suffix.lower() != ".html":
         raise ExportError(f"The report is a web page, which {report.name} is not. End its name with .html.")
@@ -60,7 +67,7 @@ def locate(
         log_crs=log_crs,
         day_first=day_first,
         clock_offset=clock_offset,
-        hfov=hfov,
+        hfov=PAPER_HFOV_DEG if paper_camera else hfov,
         every_s=every_s,
         every_m=every_m,
     )

@@ -49,6 +49,7 @@ def photo_fields(record: Record) -> Fields:
         "heading_deg": heading_number(placement.heading_deg if placement else None),
         "altitude_m": number(prediction.altitude_m),
         "sqp_altitude_m": number(square.altitude_m if square else None),
+        "direct_altitude_m": number(square.direct_altitude_m if square else None),
         "ground_m_per_px": number(prediction.ground_m_per_px, 5),
         **position_fields("camera_", camera.position if camera else None),
         **camera_fields(camera),

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from geoviewer.geo.frames import Floats
 from geoviewer.geo.homography import scale, shift
 
+# The MH-FPI paper gives its 4:3 camera as a footprint of 1.55427 times the height squared.
+PAPER_HFOV_DEG = 2 * math.degrees(math.atan(math.sqrt(1.55427 * 4 / 3) / 2))
+
 
 @dataclass(frozen=True, slots=True)
 class Lens:

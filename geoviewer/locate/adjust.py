@@ -14,7 +14,7 @@ from scipy.sparse.linalg import splu
 
 from geoviewer.geo.camera import Lens, ray_to_ground
 from geoviewer.geo.frames import Floats
-from geoviewer.geo.homography import fit_homography, through
+from geoviewer.geo.homography import fit_homography, jacobian, through
 from geoviewer.geo.placement import CENTRE_UV, CORNERS_UV
 from geoviewer.geo.settings import Progress
 from geoviewer.locate.links import Link
@@ -127,8 +127,7 @@ def _start(shot: Shot) -> Floats:
 
 
 def _span_m(shot: Shot) -> float:
-    a, b, c, d = through(shot.uv_to_es, _INNER_UV) @ [1, 1j]
-    return math.sqrt(abs(((c - a).conjugate() * (d - b)).imag) / 2) / 0.6
+    return math.sqrt(abs(np.linalg.det(jacobian(shot.uv_to_es, CENTRE_UV))))
 
 
 def _tie_term(shots: Sequence[Shot]) -> _Term:

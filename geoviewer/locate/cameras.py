@@ -70,11 +70,13 @@ def _placed_by_links(
     placement = scene.ground.placement(solution.uv_to_es)
     root = track.prediction(track.chain(prediction.photo, len(track.records))[-1])
     confidence = linked_confidence(root.confidence or 0, solution.centre_radius_m / placement.width_m)
+    if not track.is_on_the_map(prediction.photo):
+        confidence = min(confidence, 0.7)
     reason = f"The map alone could not place it. Placed through its overlap with {prediction.through[0]}"
     return replace(
         prediction,
         status=Status.LOCATED if confidence >= LOCATED else Status.UNCERTAIN,
-        reason=reason + ("." if confidence >= LOCATED else ", too far from a sure match with the map to be sure."),
+        reason=reason + ("." if confidence >= LOCATED else ", but too little near it matches the map to be sure."),
         confidence=confidence,
         placement=placement,
         ground_m_per_px=record.photo.ground_m_per_px(placement.width_m),

@@ -50,7 +50,7 @@ class Judge:
             if linked and (linked.status is Status.LOCATED or self._track.chain(name, _SHORT_CHAIN)):
                 return linked
         if not outcome.located:
-            yield from self._search.look_everywhere(on_track=any(self._track.anchors_beside(name, 2)))
+            yield from self._search.look_everywhere(self._track.is_amid_a_run(name))
         return linked if linked and not outcome.located else (yield from self._by_map())
 
     def near_neighbours(self) -> Generator[Progress, None, Prediction | None]:
@@ -143,7 +143,7 @@ def _verdict(scene: Scene, photo: Photo, clues: Clues, outcome: Outcome) -> Pred
 def _alike(outcome: Outcome) -> list[Fit]:
     """The places that would each be believed if the others were not there."""
     strong = (fit for fit in outcome.fits if fit.evidence >= _RIVAL_EVIDENCE * outcome.evidence)
-    return [fit for fit in strong if match_confidence(fit.evidence, outcome.tries_to_best) >= 0.5]
+    return [fit for fit in strong if match_confidence(fit.evidence, outcome.tries) >= 0.5]
 
 
 def _why_not_located(scene: Scene, clues: Clues, outcome: Outcome) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 
 from geoviewer.geo.frames import Floats
 from geoviewer.geo.settings import Progress
@@ -14,13 +13,13 @@ from geoviewer.locate.clues import USUAL_SPAN_M, Clues
 from geoviewer.locate.confidence import LOCATED, paper_confidence
 from geoviewer.locate.heat import Probe, Window
 from geoviewer.locate.scene import Scene
-from geoviewer.locate.shortlist import ANY_HEADING_DEG, Query, Ranking, shortlist_level
+from geoviewer.locate.shortlist import ANY_HEADING_DEG, Query, Ranking, chunks_in, shortlist_level
 from geoviewer.locate.square import MIN_AGREEMENT, PAPER_WINDOWS, QUICK_WINDOWS, Survey
 from geoviewer.locate.view import pose_at
 from geoviewer.nets.mhfpi import PHOTO_PX
 
 _WINDOW_PX, _PHOTO_SHARE = 384, 0.36
-_MAX_WINDOWS, _SURE = 16, 0.99
+_MAX_WINDOWS, _SURE = 16, 0.98
 _TURNS_DEG = (0, -12, 12)
 
 
@@ -35,8 +34,7 @@ class _Place:
 def search(scene: Scene, clues: Clues) -> Generator[Progress, None, tuple[Ranking, Survey | None, Floats | None]]:
     """The shortlist, and the survey and pose of the best place in it."""
     view, span_m = clues.view, clues.span_m or USUAL_SPAN_M
-    about_es = shapely.get_coordinates(scene.area_es.centroid)[0]
-    chunks = scene.gallery.chunks(shortlist_level(span_m * view.short_side), scene.area_es, about_es)
+    chunks = chunks_in(scene.area_es, shortlist_level(span_m * view.short_side))
     query, best = Query(scene.networks, clues, clues.span_m), None
     for headings_deg in [*([] if clues.heading_deg is None else [(clues.heading_deg,)]), ANY_HEADING_DEG]:
         ranking = yield from scene.gallery.rank(query.at(headings_deg), headings_deg, chunks, scene.area_es)

@@ -19,7 +19,7 @@ from geoviewer.locate.clues import USUAL_ALTITUDE_M, USUAL_SPAN_M, Clues, load_i
 from geoviewer.locate.confidence import UNCERTAIN, match_confidence
 from geoviewer.locate.judge import Judge, by_paper
 from geoviewer.locate.scene import Scene
-from geoviewer.locate.shortlist import shortlist_level, tile_level
+from geoviewer.locate.shortlist import chunks_in, shortlist_level, tile_level
 from geoviewer.locate.solve import solve_flight
 from geoviewer.locate.sweep import level_for, span_at
 from geoviewer.locate.track import Track
@@ -81,10 +81,10 @@ class Locator:
 
     def index(self, altitude_m: float) -> Iterator[Progress]:
         """Compute now what a search of the whole mosaic would, for a common camera at about this height."""
-        scene, span_m = self._scene, altitude_m * USUAL_SPAN_M / USUAL_ALTITUDE_M
+        scene, span_m = self._scene.under(_DEFAULTS), altitude_m * USUAL_SPAN_M / USUAL_ALTITUDE_M
         levels = [level_for(span_m) + step for step in (0, -1, 1)]
         for size in sorted({shortlist_level(span_at(level) * _USUAL_SHORT_SIDE) for level in levels}):
-            yield from scene.gallery.prepare(scene.gallery.chunks(size, scene.area_es, np.zeros(2)))
+            yield from scene.gallery.prepare(chunks_in(scene.area_es, size))
         for level in levels:
             yield from scene.sweep.prepare(scene.sweep.blocks(level))
 
@@ -100,10 +100,9 @@ class Locator:
 
     def similarity(self, descriptor: bytes) -> Generator[Progress, None, tuple[Tile, ...]]:
         """MBF's likeness of a photo to every tile of the usual size."""
-        gallery, outline_es = self._scene.gallery, self._scene.ground.outline_es
-        chunks = gallery.chunks(tile_level(USUAL_SPAN_M), outline_es, np.zeros(2))
-        ranking = yield from gallery.rank(torch.from_numpy(_unpacked(descriptor))[None], [0], chunks, outline_es)
-        return ranking.tiles(self._scene.ground)
+        scene, query = self._scene.under(_DEFAULTS), torch.from_numpy(_unpacked(descriptor))[None]
+        chunks = chunks_in(scene.area_es, tile_level(USUAL_SPAN_M))
+        return (yield from scene.gallery.rank(query, [0], chunks, scene.area_es)).tiles(scene.ground)
 
     def activation(self, photo: Photo) -> NDArray[np.float32]:
         """Where MBF looks: a small map from 0 to 1, to be stretched over the photo."""

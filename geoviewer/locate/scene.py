@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import shapely
 
-from geoviewer.geo.errors import InputError
+from geoviewer.geo.errors import InputError, MosaicError
 from geoviewer.geo.frames import Floats
 from geoviewer.geo.settings import Settings
 from geoviewer.locate.ground import Ground
@@ -16,6 +16,7 @@ from geoviewer.mosaic.terrain import Terrain
 from geoviewer.nets.networks import Networks
 
 _INDEX_VERSION = 1  # of how the mosaic is cut up and described
+_MAX_M_PER_PX, _MAX_AREA_KM2 = 15, 10_000
 MIN_SPAN_MOSAIC_PX = 48  # a photo that covers fewer of the mosaic's pixels has nothing to match
 
 
@@ -39,7 +40,17 @@ class Scene:
         )
 
     def under(self, settings: Settings) -> "Scene":
-        area_es = self.ground.area_es(settings.search_area)
+        mosaic, area_es = self.ground.mosaic, self.ground.area_es(settings.search_area)
+        if mosaic.m_per_px > _MAX_M_PER_PX:
+            raise MosaicError(
+                f"{mosaic.name} is too coarse to match photos to, at {mosaic.m_per_px:,.0f} m a pixel. "
+                "Use imagery of about 1 m a pixel or finer."
+            )
+        if (box_km2 := area_es.envelope.area / 1e6) > _MAX_AREA_KM2:
+            raise InputError(
+                f"The area to search spans {box_km2:,.0f} km², over the limit of {_MAX_AREA_KM2:,}. "
+                "Draw a search area in the window, or cut out a part of the mosaic."
+            )
         if not area_es.area:
             raise InputError("The search area lies outside the mosaic. Draw it on the map, or clear it.")
         shapely.prepare(area_es)

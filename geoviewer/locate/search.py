@@ -13,7 +13,7 @@ from geoviewer.geo.settings import Progress
 from geoviewer.locate.clues import USUAL_SPAN_M, Clues, usable_altitude_m
 from geoviewer.locate.confidence import LOCATED, SURE_EVIDENCE, match_confidence
 from geoviewer.locate.scene import Scene
-from geoviewer.locate.shortlist import ANY_HEADING_DEG, Chunk, Query, Ranking, shortlist_level
+from geoviewer.locate.shortlist import ANY_HEADING_DEG, Chunk, Query, Ranking, chunks_in, shortlist_level
 from geoviewer.locate.sweep import FAN_DEG, Block, Fan, Peak, block_side_m, level_for, span_at
 from geoviewer.locate.verify import Fit, Verifier
 from geoviewer.locate.view import View, centre_of, heading_of, span_of
@@ -21,9 +21,10 @@ from geoviewer.locate.view import View, centre_of, heading_of, span_of
 _BLIND_SPANS_M = (44, 720)
 _BLIND_TILTS_DEG = (25, 42)
 _DISTRICT_CHUNKS = 32  # about 5 km² of the usual tiles: a large mosaic is indexed and searched a district at a time
-_MAX_BLOCKS, _DISTRICTS_ON_TRACK = 3000, 1
+_MAX_BLOCKS, _MAX_DISTRICTS = 3000, 60
 _CHECKS = 5  # a peak is verified if it is among this many best so far
 _RIVAL_BLOCKS, _RIVAL_SCORE = 4, 0.8  # the blocks are MBF's first, where a place that looks alike would be
+_NEAR_TRIES = 4
 _SAME_PLACE_SPANS = 0.12
 
 
@@ -57,8 +58,7 @@ class Outcome:
     fits: list[Fit] = field(default_factory=list)  # one for each place that was checked, best first
     blocks: int = 0
     cut_short: bool = False
-    tries: int = 0  # blocks times headings swept: the more, the better a wrong place may look by chance
-    tries_to_best: int = 0
+    tries: int = 1  # places and headings that the best one won against: the more, the better a wrong one may look
 
     @property
     def evidence(self) -> float:
@@ -66,7 +66,7 @@ class Outcome:
 
     @property
     def confidence(self) -> float:
-        return match_confidence(self.evidence, self.tries_to_best)
+        return match_confidence(self.evidence, self.tries)
 
     @property
     def located(self) -> bool:
@@ -94,11 +94,9 @@ class Search:
     def look_near(self) -> Iterator[Progress]:
         yield from self._run([attempt for attempt in self._passes() if attempt.near_es], districts=1)
 
-    def look_everywhere(self, on_track: bool) -> Iterator[Progress]:
-        """`on_track` says that the photo beside this one was located, so that this one is unlikely to be far off."""
-        yield from self._run(
-            self._passes(), _DISTRICTS_ON_TRACK if on_track and not self._scene.settings.deep else None
-        )
+    def look_everywhere(self, on_track: bool = False) -> Iterator[Progress]:
+        """`on_track` says that this photo is one of a run that stays together, and so is unlikely to be far off."""
+        yield from self._run(self._passes(), None if self._scene.settings.deep else 1 if on_track else _MAX_DISTRICTS)
 
     def look_at(self, view: View, pose: Floats) -> Fit:
         """Check a place that something else proposes. Nothing is found if the match strays from it."""
@@ -215,7 +213,6 @@ class Search:
             return []
         self._swept.update((view, block, tuple(headings_deg)) for block in blocks)
         self.outcome.blocks += len(blocks)
-        self.outcome.tries += len(blocks) * len(headings_deg)
         yield from self._scene.sweep.prepare(blocks)
         yield Progress("Searching", 0, 0)
         if new := [heading for heading in headings_deg if (view, heading) not in self._fans]:
@@ -228,8 +225,13 @@ class Search:
         if any(view is seen and _alike(peak, other) for seen, other in self._checked):
             return
         self._checked.append((view, peak))
-        if self._keep(self.verifier(view).check(peak.pose), self.outcome.tries):
+        if self._keep(self.verifier(view).check(peak.pose), self._tries(peak)):
             self._best_peak = view, peak
+
+    def _tries(self, peak: Peak) -> int:
+        if any(np.linalg.norm(peak.centre_es - near) < 1.5 * span_at(peak.level) for near in self._near_es):
+            return _NEAR_TRIES * len(self._fans)
+        return sum(len(ranking.centres_es) * len(key[1]) for key, ranking in self._rankings.items() if ranking)
 
     def _keep(self, fit: Fit, tries: int) -> bool:
         """Keep the best fit of each place, and say whether this one is the best of all."""
@@ -237,9 +239,9 @@ class Search:
         if not self._scene.allows(centre_of(fit.pose)):
             return False
         if outcome.fits and _same_place(fit.pose, outcome.fits[0].pose):
-            outcome.tries_to_best = min(tries, outcome.tries_to_best)
+            outcome.tries = min(tries, outcome.tries)
         elif fit.evidence >= outcome.evidence:
-            outcome.tries_to_best = tries
+            outcome.tries = tries
         ranked, outcome.fits = sorted([fit, *outcome.fits], key=lambda one: -one.evidence), []
         for one in ranked[: 2 * _CHECKS]:
             if not any(_same_place(one.pose, better.pose) for better in outcome.fits):
@@ -263,8 +265,8 @@ class Search:
         return self._rankings[key]
 
     def _district(self, level: int, district: int) -> list[Chunk]:
-        chunks = self._scene.gallery.chunks(level, self._scene.area_es, self._about_es)
-        return chunks[district * _DISTRICT_CHUNKS :][:_DISTRICT_CHUNKS]
+        part = slice(district * _DISTRICT_CHUNKS, (district + 1) * _DISTRICT_CHUNKS)
+        return chunks_in(self._scene.area_es, level, self._about_es, part)
 
     @property
     def _is_spent(self) -> bool:

@@ -20,6 +20,7 @@ from geoviewer.geo.settings import Progress
 from geoviewer.locate.clues import Clues
 from geoviewer.locate.ground import LEVELS_PER_OCTAVE, Ground, filled, level_of, m_per_px, rgb
 from geoviewer.locate.tiling import Array, Memo, indexing, squares_touching, stored
+from geoviewer.locate.view import ORIGIN
 from geoviewer.nets.mbf import DESCRIPTOR_SIZE, SIDE_PX, TOKEN_PX
 from geoviewer.nets.networks import Networks
 from geoviewer.nets.status import SATELLITE_STATUS, drone_status
@@ -47,6 +48,16 @@ def shortlist_level(side_m: float) -> int:
 
 def tile_side_m(level: int) -> float:
     return SIDE_PX * m_per_px(level)
+
+
+def chunks_in(
+    area_es: shapely.Geometry, level: int, about_es: Floats = ORIGIN, part: slice = slice(None)
+) -> list[Chunk]:
+    """The chunks that touch an area, nearest to a point first."""
+    side_m = _CHUNK_TILES * tile_side_m(level) / 2
+    places = squares_touching(area_es, side_m)
+    order = np.argsort(np.linalg.norm((places + 0.5) * side_m - about_es, axis=1), kind="stable")
+    return [Chunk(level, *place) for place in places[order[part]].tolist()]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,13 +103,6 @@ class Gallery:
     def __init__(self, ground: Ground, networks: Networks, cache: Path) -> None:
         self._ground, self._networks, self._cache = ground, networks, cache
         self._chunks = Memo[Chunk](lambda chunk: stored(self._path(chunk), lambda: self._describe(chunk)), limit_mb=300)
-
-    def chunks(self, level: int, area_es: shapely.Geometry, about_es: Floats) -> list[Chunk]:
-        """The chunks that touch an area, nearest to a point first."""
-        side_m = _CHUNK_TILES * tile_side_m(level) / 2
-        corners = squares_touching(area_es, side_m)
-        order = np.argsort(np.linalg.norm((corners + 0.5) * side_m - about_es, axis=1), kind="stable")
-        return [Chunk(level, *place) for place in corners[order].tolist()]
 
     def prepare(self, chunks: Sequence[Chunk]) -> Iterator[Progress]:
         return indexing(self._chunks, chunks, self._path)

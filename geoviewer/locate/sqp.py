@@ -32,6 +32,10 @@ def inliers(points: Points) -> NDArray[np.bool_]:
     return kept
 
 
+def area(corners: Points) -> float:
+    return float(abs((corners.conj() * np.roll(corners, -1)).imag.sum()) / 2)
+
+
 def fit_square(points: Points, weights: Floats) -> Points | None:
     """The corners with the least weighted distance to [4, windows] points, or None if no proper square results."""
     start = np.average(points / CORNERS[:, None], weights=weights) * CORNERS

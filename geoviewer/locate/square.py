@@ -1,5 +1,6 @@
 """Step 5: the paper's image-only altitude. MH-FPI places four corner crops, and SQP fits a square to them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from geoviewer.locate.view import View, centre_of, heading_of, span_of
 from geoviewer.nets.mhfpi import PHOTO_PX
 
 _CROP_SIDE = 0.56  # of the photo's short side
+_USUAL_MISS = 0.05  # of the photo's short side, measured for a crop in windows of every size
 MIN_AGREEMENT = 0.4  # below it, the square is drawn but tells no altitude
 _REACH = (1 - _CROP_SIDE) / 2
 
@@ -23,7 +25,11 @@ _REACH = (1 - _CROP_SIDE) / 2
 class WindowSize:
     side_px: int
     photo_share: float  # of the window's side that the photo's short side takes
-    weight: float = 1.0
+
+    @property
+    def weight(self) -> float:
+        """As in the paper, the RDS that MH-FPI reaches in windows of this size."""
+        return math.exp(-10 * _USUAL_MISS * self.photo_share / math.sqrt(2))
 
 
 QUICK_WINDOWS = (WindowSize(288, 0.42), WindowSize(192, 0.68), WindowSize(192, 0.85))
@@ -71,13 +77,13 @@ class Survey:
         if self.corners is None or self.plane_to_es is None:
             return None
         agreed = self.agreement >= MIN_AGREEMENT
-        means = self.points.mean(1)
-        direct_area = abs((means.conj() * np.roll(means, -1)).imag.sum()) / 2
         return Square(
             corners=ground.points(_as_xy(self.corners) + self.centre_es),
             raw_points=tuple(ground.points(_as_xy(points) + self.centre_es) for points in self.points),
             altitude_m=self.view.altitude_m(abs(self.plane_to_es)) if agreed else None,
-            direct_altitude_m=self.view.altitude_m(direct_area**0.5 / (2 * self._reach)) if agreed else None,
+            direct_altitude_m=self.view.altitude_m(sqp.area(self.points.mean(1)) ** 0.5 / (2 * self._reach))
+            if agreed
+            else None,
         )
 
     @property

@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -61,6 +62,7 @@ def indexing(memo: Memo[Key], keys: Sequence[Key], path_of: Callable[[Key], Path
         memo(key)
 
 
+@lru_cache(16)
 def squares_touching(area: shapely.Geometry, side: float) -> Array:
     """The [n, (column, row)] of a lattice's squares that touch an area."""
     left, top, right, bottom = (math.floor(edge / side) for edge in area.bounds)

@@ -1,5 +1,6 @@
 """The flight so far: which photos are beside which, and which of them see the same ground."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -9,13 +10,15 @@ from itertools import islice
 import numpy as np
 
 from geoviewer.geo.errors import PhotoError
-from geoviewer.geo.frames import Floats
+from geoviewer.geo.frames import Floats, distance_m
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.results import Prediction, Record, Status, Verdict
 from geoviewer.locate.clues import load_image
 from geoviewer.locate.ground import Ground
 from geoviewer.locate.links import Features, Link, link
 
+_MIN_MATCHED_SHARE = 0.1
+_RUN_WIDTHS = 3
 _MAX_STEPS = 50  # in the flight's order: a placed photo farther off than this says nothing
 
 
@@ -44,7 +47,7 @@ class Track:
     def enter(self, photo: Photo) -> None:
         """A photo that is about to be searched for. It forgets any earlier result, and keeps its place in the order."""
         if photo.name not in self._places:
-            sequence = self.sequences[photo.recorded.make, photo.recorded.model, photo.size_px]
+            sequence = self.sequences[_camera_of(photo)]
             self._places[photo.name] = sequence, len(sequence)
             sequence.append(photo.name)
         self.records[photo.name] = Record.pending(photo)
@@ -75,6 +78,18 @@ class Track:
 
     def anchors_beside(self, name: str, steps: int = _MAX_STEPS) -> Iterator[str]:
         return filter(self.is_anchor, self.beside(name, steps))
+
+    def is_amid_a_run(self, name: str) -> bool:
+        """Whether the placed photos beside this one lie together, as they do not in a folder of no order."""
+        places = [place for other in self.anchors_beside(name, 3) if (place := self.prediction(other).placement)]
+        return len(places) > 1 and distance_m(places[0].centre, places[1].centre) < _RUN_WIDTHS * places[0].width_m
+
+    def is_on_the_map(self, name: str) -> bool:
+        """Whether enough of this photo's flight matches the map to rule out one lookalike in another town."""
+        searched = [self.prediction(other) for other in self.beside(name, _MAX_STEPS)]
+        searched = [other for other in searched if other.status not in (Status.PENDING, Status.FAILED)]
+        matched = sum(other.status is Status.LOCATED and not other.through for other in searched)
+        return matched >= max(2, _MIN_MATCHED_SHARE * len(searched))
 
     def in_order(self, names: Iterable[str]) -> list[str]:
         return sorted(names, key=lambda name: self._places[name][1])
@@ -108,3 +123,10 @@ class Track:
 
     def _extract(self, name: str) -> Features:
         return Features.of(load_image(self.records[name].photo))
+
+
+def _camera_of(photo: Photo) -> object:
+    """Resized copies are of the same camera, and a zoom lens beside a wide one is not."""
+    recorded, (width, height) = photo.recorded, photo.size_px or (1, 1)
+    zoom = recorded.hfov_deg and round(3 * math.log(recorded.hfov_deg))
+    return recorded.make, recorded.model, round(width / height, 1), zoom

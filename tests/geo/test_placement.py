@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geoviewer.geo.camera import Lens, ray_to_ground
+from geoviewer.geo.camera import PAPER_HFOV_DEG, Lens, ray_to_ground
 from geoviewer.geo.frames import LocalFrame, LonLat, distance_m, wrap_deg
 from geoviewer.geo.homography import fit_homography, fit_similarity, scale, shift, through, turn
 from geoviewer.geo.placement import CORNERS_UV, Placement
@@ -57,3 +57,8 @@ def test_fits_recover_their_mapping(angle_deg, factor, perspective, offset):
     for fit, matrix in ((fit_similarity, similarity), (fit_homography, homography)):
         fitted = fit(CORNERS_UV, through(matrix, CORNERS_UV))
         assert through(fitted, (0.3, 0.8)) == pytest.approx(through(matrix, (0.3, 0.8)), abs=1e-6)
+
+
+def test_the_papers_camera_sees_its_stated_area_from_100_m():
+    corners = through(scale(100, 100) @ Lens(PAPER_HFOV_DEG, 4 / 3).uv_to_ray, CORNERS_UV)
+    assert np.prod(np.ptp(corners, axis=0)) == pytest.approx(15_542.7)

@@ -7,7 +7,7 @@ import rasterio.shutil
 from PIL import Image
 from rasterio.vrt import WarpedVRT
 
-from geoviewer.geo.errors import InputError
+from geoviewer.geo.errors import GeoviewerError, InputError
 from geoviewer.geo.frames import LocalFrame, LonLat, distance_m, wrap_deg
 from geoviewer.geo.photo import Photo, Recorded
 from geoviewer.geo.placement import Placement
@@ -171,3 +171,20 @@ def test_mbf_ranks_places_for_a_photo_and_photos_for_a_place(locator, photos, fo
     assert distance_m(tiles[0].centre, town.truth[name].centre) < tiles[0].side_m
     ranked = [name for name, _ in locator.rank_photos(town.truth[name].centre, found.values())]
     assert ranked.index(name) < 2
+
+
+@pytest.mark.parametrize(("m_per_px", "cause"), [(500, "too coarse"), (10, "over the limit of 10,000")])
+def test_a_mosaic_that_cannot_be_searched_is_refused(photos, tmp_path, m_per_px, cause):
+    transform = rasterio.Affine(m_per_px, 0, 0, 0, -m_per_px, 0)
+    layout = {"crs": "EPSG:3857", "transform": transform, "dtype": "uint8", "tiled": True, "sparse_ok": True}
+    with rasterio.open(tmp_path / "vast.tif", "w", "GTiff", 12_000, 12_000, 3, **layout) as target:
+        target.write(np.full((3, 256, 256), 99, np.uint8), window=((0, 256), (0, 256)))
+    with open_mosaic(tmp_path / "vast.tif") as mosaic, pytest.raises(GeoviewerError, match=cause):
+        answers(Locator(mosaic), photos)
+
+
+def test_photos_in_no_order_are_found_in_any_district(locator, photos, town, monkeypatch):
+    monkeypatch.setattr("geoviewer.locate.search._DISTRICT_CHUNKS", 1)
+    shuffled = [replace(photos[index], name=f"{place}.jpg") for place, index in enumerate((4, 0, 3, 1))]
+    for photo, prediction in zip(shuffled, answers(locator, shuffled).values(), strict=True):
+        assert distance_m(prediction.placement.centre, town.truth[photo.path.name].centre) < 1

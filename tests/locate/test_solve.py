@@ -88,3 +88,8 @@ def test_text_printed_over_unrelated_photos_does_not_join_them(photos):
             ImageDraw.Draw(image).text((20, 20 + 130 * row), "REC 4K ISO 100 H 85.2m GPS 14", "white", font_size=36)
         features.append(Features.of(np.asarray(image)))
     assert link(*features) is None
+
+
+def test_one_match_alone_makes_no_other_photo_located(flight):
+    found = answers(flight[0], [flight[2][index] for index in (3, 1)])
+    assert (found["3.png"].status, found["1.png"].status) == (Status.LOCATED, Status.UNCERTAIN)
