@@ -58,7 +58,10 @@ def height_faults(poses: Poses, explanation: Explanation) -> tuple[Explanation, 
         readings = [by_offset]
         evidence += " No wrong lens would give that at every height."
     elif abs(factor / _FEET_PER_M - 1) < _FEET_TOLERANCE:
-        name, remedy = "recorded heights in feet, not metres", "Read the log with --height-unit ft."
+        name, remedy = (
+            "recorded heights in feet, not metres",
+            "Read the log again with its heights in feet (--height-unit ft).",
+        )
         readings = [_Reading(Cause.HEIGHT, excess_m, name, remedy, recorded_m / _FEET_PER_M - recorded_m)]
     elif as_offset_m > _CLEARER * as_factor_m + noise_m:
         name, remedy = f"recorded heights {factor:.2f} times the true ones", "Check the log's unit of height."
@@ -97,5 +100,5 @@ def height_faults(poses: Poses, explanation: Explanation) -> tuple[Explanation, 
 def _by_lens(poses: Poses, factor: float) -> _Reading:
     hfov_deg = np.degrees(2 * np.arctan(np.tan(np.radians(poses.recorded.hfov_deg) / 2) / factor))
     name = f"a focal length {factor:.2f} times the recorded one"
-    remedy = f"Check for zoom or a cropped frame: the field of view that fits is --hfov {typical(hfov_deg):.1f}."
+    remedy = f"Check for zoom or a cropped frame: the field of view (--hfov) that fits is {typical(hfov_deg):.1f}°."
     return _Reading(Cause.FOCAL, factor, name, remedy, hfov_deg - poses.recorded.hfov_deg)

@@ -17,7 +17,7 @@ _UNRECORDED_SLOPE = 0.2  # how far off vertical a camera that records no pitch m
 _KNOWN_PATH_M = 10.0
 _REMEDIES = {
     Cause.SHIFT: "Either the mosaic is misplaced, or the log is in another datum. Check one landmark on another map.",
-    Cause.LAG: "Join the log again with --clock-offset changed by {size:+.1f} s, or correct the camera's delay.",
+    Cause.LAG: "Join the log again with its clock offset changed by {size:+.1f} s, or correct the camera's delay.",
     Cause.TILT: "The positions are right for the camera. Correct the pitch, and do not take them for the centres.",
     Cause.DRIFT: "Check the receiver's fix over the flight. A mosaic that is stretched or turned can look the same.",
     Cause.JUMP: "Look at these photos on the map. If they are placed rightly, replace their recorded positions.",

@@ -37,5 +37,5 @@ def test_height_and_focal_length_are_separated_where_the_flight_allows(seed, fli
 
 def test_the_remedy_gives_the_field_of_view_that_fits():
     (finding,) = audit(zoomed(fly(climb_m=40), 2)).findings
-    hfov_deg = float(finding.remedy.split("--hfov ")[1][:4])
+    hfov_deg = float(finding.remedy.split("fits is ")[1][:4])
     assert hfov_deg == pytest.approx(math.degrees(2 * math.atan(0.75 / 2)), rel=0.06)
