@@ -83,7 +83,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
     with (
         _as_photo_error(path),
         path.open("rb") as file,
-        av.open(file, "r", format="mov", container_options=options, metadata_errors="replace") as container,
+        av.open(file, "r", format="mov", container_options=options) as container,
     ):
         yield container
 
@@ -98,10 +98,10 @@ class _Decoder:
             stream = self.container.streams.best("video")
             if not isinstance(stream, av.VideoStream) or not stream.codec_context or not stream.time_base:
                 raise PhotoError(f"{path.name} holds no video that can be decoded. Export it as H.264 or H.265.")
-            if stream.width * stream.height > MAX_PHOTO_PIXELS:
+            if stream.codec_context.width * stream.codec_context.height > MAX_PHOTO_PIXELS:
                 raise PhotoError(f"{path.name} is over the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels. Shrink it.")
             self._files = stack.pop_all()
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         self.stream = stream
         self.tick_s, self.step_s = float(stream.time_base), 1 / float(stream.average_rate or 30)
         self.time_s = -1.0  # that was last asked for

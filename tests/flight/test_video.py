@@ -31,6 +31,13 @@ def test_frames_are_photos(tmp_path, name):
     assert read_pixels(frames[1], 64).shape == (36, 64, 3)
 
 
+def test_a_tag_that_is_not_utf8_costs_nothing(tmp_path):
+    path = write_video(tmp_path / "v.mp4")
+    assert b"VideoHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert [number_of(frame) for frame in frames_of(path, every_s=2.5)] == [0, 25, 50]
+
+
 def test_each_frame_is_the_right_one_in_any_order_and_from_any_thread(tmp_path):
     frames = frames_of(write_video(tmp_path / "v.mp4"), every_s=0.001)
     assert [number_of(frame) for frame in frames] == list(range(60))
