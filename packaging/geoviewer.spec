@@ -4,7 +4,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
@@ -36,8 +36,9 @@ analysis = Analysis(
     pathex=[ROOT],
     datas=[(str(source), str(target)) for source, target in datas],
     # Compiled modules and late imports hide these from the analysis.
-    hiddenimports=["qtawesome", *collect_submodules("geoviewer"), *collect_submodules("rasterio")],
-    excludes=["tkinter", "triton", "pytest", "mypy", "hypothesis", "IPython"],
+    binaries=collect_dynamic_libs("torchvision", search_patterns=["*.so", "*.pyd", "*.dll", "*.dylib"]),
+    hiddenimports=["qtawesome", *(name for top in ("geoviewer", "rasterio", "attr") for name in collect_submodules(top))],
+    excludes=["tkinter", "triton", "cuda", "pytest", "mypy", "hypothesis", "IPython"],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "QtAgg"]}},
 )
 code, ICON = PYZ(analysis.pure), icon()
