@@ -59,7 +59,7 @@ def test_float32_can_be_forced(monkeypatch):
 @pytest.mark.parametrize(("half", "eight_bit"), [(None, True), (torch.bfloat16, True), (torch.bfloat16, False)])
 def test_fast_number_formats_agree_with_float32(exact, half, eight_bit):
     if eight_bit and not int8.is_available():
-        pytest.skip("no VNNI")
+        pytest.skip("no 8-bit instructions")
     both = exact, Networks(Processor("cpu", half, eight_bit))
     for true, fast in zip(*(each.cells([WINDOW], fine=True) for each in both), strict=True):
         assert fast.dtype == torch.float32
@@ -68,6 +68,15 @@ def test_fast_number_formats_agree_with_float32(exact, half, eight_bit):
     assert true @ fast > 0.95
     for each in both:
         assert np.abs(each.position(WINDOW, PHOTO) - SPOT).max() < 3 / 256
+
+
+@pytest.mark.skipif(not int8.is_available(), reason="no 8-bit instructions")
+def test_the_largest_bytes_and_weights_do_not_overflow():
+    net = torch.nn.Sequential(torch.nn.Linear(64, 256, bias=False))
+    torch.nn.init.ones_(net[0].weight)
+    int8.quantise(net, {"0": torch.tensor([[0.0, 1.0], [0.0, 64.0]])})
+    assert isinstance(net[0], int8.Int8Linear)
+    assert torch.allclose(net(torch.ones(2, 64)), torch.tensor(64.0))
 
 
 def test_a_result_does_not_depend_on_its_batch():
