@@ -7,6 +7,7 @@ import numpy as np
 
 from geoviewer.audit.model import Finding
 from geoviewer.audit.poses import Array, Poses
+from geoviewer.geo.plural import counted
 
 INSEPARABLE = " This flight cannot tell these causes apart."
 _COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
@@ -35,7 +36,7 @@ def compass(offset: complex) -> str:
 
 
 def photos(count: int) -> str:
-    return f"{count:,} photo{'' if count == 1 else 's'}"
+    return counted(count, "photo")
 
 
 def which(poses: Poses, chosen: Array, among: Array) -> str:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from geoviewer.geo.plural import counted
+
 if TYPE_CHECKING:
     from geoviewer.geo.results import Record
 
@@ -51,7 +53,7 @@ def print_summary(records: Sequence["Record"]) -> None:
     counts = [
         f"{summary.statuses[s]} {s.replace('_', ' ')}" for s in Status if summary.statuses[s] or s is Status.LOCATED
     ]
-    say(f"{summary.total} photo{'s' * (summary.total != 1)}: {', '.join(counts)}.")
+    say(f"{counted(summary.total, 'photo')}: {', '.join(counts)}.")
     others = [record.prediction for record in records if record.prediction.status is not Status.LOCATED]
     for prediction in others[:_REASONS_SHOWN]:
         say(f"  {prediction.photo}: {prediction.reason or prediction.status}")

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from geoviewer.flight import LOG_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES, ImportOptions, UnknownLayoutError
+from geoviewer.geo.plural import counted
 from geoviewer.gui import words
 from geoviewer.gui.actions import Actions
 from geoviewer.gui.dialogs.flight import ask_camera, ask_sampling, show_arrival
@@ -127,7 +128,7 @@ class Files(QObject):
             self._session.edit(lambda store: store.project.remove_photos(names))
 
         intro = "Their results and decisions go with them, and this cannot be undone. The files are not touched."
-        Dialog(self._window, f"Remove {words.count(len(names), 'photo')}?", intro, None, "Remove", remove).open()
+        Dialog(self._window, f"Remove {counted(len(names), 'photo')}?", intro, None, "Remove", remove).open()
 
     def _report(self, arrival: Arrival) -> None:
         options, offers = self._intake.options, list[tuple[str, Callable[[], object]]]()
@@ -150,7 +151,7 @@ class Files(QObject):
             self._session.told.emit(Message("log", words.without_options(str(error)), "error", (offer,)))
 
     def _report_missing(self, paths: Sequence[Path]) -> None:
-        lead = f"Not found: {words.count(len(paths), 'file')}, such as"
+        lead = f"Not found: {counted(len(paths), 'file')}, such as"
         text = f"{lead} {paths[0]}. Results and decisions are safe." if paths else ""
         self._session.told.emit(Message("missing", text, "warning", (("Relink", self._relink),)))
 

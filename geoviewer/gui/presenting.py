@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from geoviewer.export.summary import Summary, summarise
+from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Status
 from geoviewer.geo.settings import Hints
 from geoviewer.gui import words
@@ -77,7 +78,7 @@ class Presenting(QObject):
     def _reveal(self, summary: Summary) -> None:
         if summary.median_m is not None and not self._session.gps_hidden and not self._session.info.gps_hint:
             text = (
-                f"Without GPS, {summary.statuses[Status.LOCATED]:,} of {words.count(summary.total, 'photo')} were "
+                f"Without GPS, {summary.statuses[Status.LOCATED]:,} of {counted(summary.total, 'photo')} were "
                 f"located, a median of {words.length(summary.median_m)} from their recorded positions."
             )
             self._session.told.emit(Message("reveal", text))

@@ -152,7 +152,7 @@ class Segments(QFrame):
 
 
 class Facts(QWidget):
-    """Names beside values that can be selected and copied."""
+    """Names beside values that can be selected and copied. With a set width for the names, long values wrap."""
 
     def __init__(self, names_px: int = 0) -> None:
         super().__init__()
@@ -166,7 +166,7 @@ class Facts(QWidget):
     def show_facts(self, facts: Iterable[tuple[str, str]]) -> None:
         self.shown = dict(facts)
         while len(self._rows) < len(self.shown):
-            name, value = label(role="muted"), label()
+            name, value = label(role="muted"), label(wrap=bool(self._names_px))
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             value.setMinimumWidth(1)
             name.setMinimumWidth(self._names_px)

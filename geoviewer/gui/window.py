@@ -9,8 +9,8 @@ from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QGridLayout, QMainWindow, QStackedWidget
 
 from geoviewer.export.text import printable
+from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Verdict
-from geoviewer.gui import words
 from geoviewer.gui.actions import Actions
 from geoviewer.gui.dialogs.keys import show_keys
 from geoviewer.gui.exporting import LABELS, Exporting
@@ -152,7 +152,7 @@ class MainWindow(QMainWindow):
         title = path.stem if path and not session.store.is_autosave(path) else session.info.mosaic_name or "Photos"
         self.setWindowTitle(f"{printable(title)} – GeoViewer" if has_inputs else "GeoViewer")
         if path and session.store.is_autosave(path):
-            title = f"{title}, {words.count(len(session.catalogue), 'photo')}, {path.stem.split()[0]}"
+            title = f"{title}, {counted(len(session.catalogue), 'photo')}, {path.stem.split()[0]}"
         if path and len(session.catalogue):
             self.preferences.remember(title, path)
         if not has_inputs:

@@ -9,10 +9,6 @@ from geoviewer.geo.frames import LonLat
 UNKNOWN = "–"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def length(metres: float | None) -> str:
     if metres is None or not math.isfinite(metres):
         return UNKNOWN

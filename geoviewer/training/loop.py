@@ -11,6 +11,7 @@ import torch
 
 from geoviewer.geo.errors import InputError, ModelError
 from geoviewer.geo.paths import replacing
+from geoviewer.geo.plural import counted
 from geoviewer.geo.settings import Notice, Progress
 from geoviewer.mosaic import Mosaic, open_mosaic
 from geoviewer.nets.catalogue import check_unused, resolve, save_model
@@ -57,7 +58,7 @@ def training(
         raise ModelError("Training ran out of memory. Use a smaller --batch.") from error
 
     if run.best_state:
-        origin = f"{run.best.steps} steps of {learner.batch} on {name}, from {learner.start} weights"
+        origin = f"{counted(run.best.steps, 'step')} of {learner.batch} on {name}, from {learner.start} weights"
         save_model(plan.output, learner.base, {plan.net: (learner.serialise(run.best_state), learner.preset, origin)})
     checkpoint.unlink(missing_ok=True)
     return Outcome(plan.output if run.best_state else None, run.before, run.best, learner.lesson.score_name)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from geoviewer.geo.plural import counted
 from geoviewer.geo.settings import Device
 from geoviewer.nets.manifest import Net, Preset
 
@@ -53,4 +54,4 @@ class Outcome:
         if self.folder is None:
             return "Training did no better on the held-out places, so no model was written."
         scores = f"{self.score_name} went from {self.before.score:.1%} to {self.best.score:.1%}"
-        return f"On the held-out places, {scores} in {self.best.steps} steps. The model is in {self.folder}."
+        return f"On the held-out places, {scores} in {counted(self.best.steps, 'step')}. The model is in {self.folder}."

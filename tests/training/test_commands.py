@@ -23,7 +23,7 @@ def test_a_trained_model_is_listed_and_evaluated_by_name(tmp_path):
     assert "The model is in" in run(
         "train", "mbf", data, "-o", "mine", "--start", "aligner", "--steps", 1, "--batch", 2
     )
-    assert "compact mbf: 1 steps of 2 on campus" in run("models")
+    assert "compact mbf: 1 step of 2 on campus" in run("models")
     results = json.loads(run("evaluate", data, "--model", "mine", "--limit", 2, "--shift", 10, "--json"))
     assert results["University-1652, drone to satellite"]["queries"] == 2
 

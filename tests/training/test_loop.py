@@ -73,7 +73,7 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, imager
 def test_the_best_check_is_kept_and_not_the_last(tmp_path, imagery, monkeypatch):
     with_losses(monkeypatch, 3, 1, 2)
     outcome, _ = finish(training(Plan(Net.MBF, tmp_path / "new", steps=2), imagery))
-    assert Manifest.read(outcome.folder).mbf.origin.startswith("1 steps of 2")
+    assert Manifest.read(outcome.folder).mbf.origin.startswith("1 step of 2")
 
 
 def test_a_time_budget_ends_the_run(tmp_path, imagery, monkeypatch):

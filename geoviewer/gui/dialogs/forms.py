@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from geoviewer.export.text import printable
 from geoviewer.geo.errors import GeoviewerError, InputError
-from geoviewer.gui import words
+from geoviewer.geo.plural import counted
 from geoviewer.gui.widgets import column, label
 
 
@@ -101,7 +101,7 @@ def choice(options: Mapping[str, object], chosen: object = None) -> QComboBox:
 def scope_choice(total: int, selected: int) -> QComboBox:
     """Its data is whether to take only the selected photos."""
     return choice(
-        {f"All {words.count(total, 'photo')}": False} | ({f"The {selected:,} selected": True} if selected else {})
+        {f"All {counted(total, 'photo')}": False} | ({f"The {selected:,} selected": True} if selected else {})
     )
 
 

@@ -12,6 +12,7 @@ from geoviewer.export.text import printable
 from geoviewer.flight import FIELDS, ImportOptions, LogPreview, preview_log
 from geoviewer.geo.errors import GeoviewerError
 from geoviewer.geo.frames import Floats, LocalFrame
+from geoviewer.geo.plural import counted
 from geoviewer.gui import words
 from geoviewer.gui.dialogs.forms import Dialog, NumberField, choice, form
 from geoviewer.gui.jobs import Job, describe
@@ -131,7 +132,7 @@ class LogDialog(Dialog):
         self.ok.setEnabled(preview.problem is None)
 
     def _show_track(self, preview: LogPreview) -> None:
-        mosaic, notes = self._bench.session.mosaic, [] if preview.problem else [f"{words.count(preview.count, 'row')}."]
+        mosaic, notes = self._bench.session.mosaic, [] if preview.problem else [f"{counted(preview.count, 'row')}."]
         self.track_en = np.zeros((0, 2))
         if preview.positions:
             self.track_en = (mosaic.frame if mosaic else LocalFrame(preview.positions[0])).to_en(preview.positions)

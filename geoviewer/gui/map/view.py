@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter
 
 from geoviewer.export.style import MARKS, RECORDED, SQUARE_COLOUR, heat_colours
 from geoviewer.geo.frames import Floats, LonLat
+from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Status
 from geoviewer.gui import words
 from geoviewer.gui.map.canvas import Canvas, Tool
@@ -105,7 +106,7 @@ class MapView(Canvas):
 
     def list_covering(self, en: Floats) -> None:
         names = self._session.catalogue.covering(en)
-        self._listing.show_answer(Answer(f"{words.count(len(names), 'photo')} of this spot", dict.fromkeys(names, "")))
+        self._listing.show_answer(Answer(f"{counted(len(names), 'photo')} of this spot", dict.fromkeys(names, "")))
         self.mark(self._session.frame.point(en))
 
     def rank_by_likeness(self, en: Floats) -> None:
@@ -213,7 +214,7 @@ class MapView(Canvas):
         elif len(session.catalogue):
             badges.append(("GPS hidden" if session.gps_hidden else "GPS not used", SHADE))
         if stored := session.stored_count:
-            badges.append((words.count(stored, "stored result"), SHADE))
+            badges.append((counted(stored, "stored result"), SHADE))
         return badges
 
     def _legend(self) -> list[Entry]:

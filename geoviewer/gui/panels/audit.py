@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFrame, QScrollArea
 
 from geoviewer.audit import Audit, Finding, audit
 from geoviewer.export.text import printable
+from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Record
-from geoviewer.gui import words
 from geoviewer.gui.panels.refresher import Refresher
 from geoviewer.gui.state.listing import Answer
 from geoviewer.gui.widgets import STRETCH, button, column, frame, label, row
@@ -56,7 +56,7 @@ class AuditPanel(QFrame):
 
     def _card(self, finding: Finding) -> QFrame:
         title = label(printable(finding.title), "strong", wrap=True)
-        show = button(f"List {words.count(len(finding.photos), 'photo')}", partial(self._list_finding, finding), "link")
+        show = button(f"List {counted(len(finding.photos), 'photo')}", partial(self._list_finding, finding), "link")
         heading = row(title, show)
         heading.setStretch(0, 1)
         evidence, remedy = (

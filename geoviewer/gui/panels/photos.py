@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QLineEdit
 
 from geoviewer.export.style import STATUS_COLOURS, STATUS_LABELS
+from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Status
-from geoviewer.gui import words
 from geoviewer.gui.actions import Actions
 from geoviewer.gui.panels.table import PhotoTable
 from geoviewer.gui.state.catalogue import STATUSES
@@ -81,5 +81,5 @@ class PhotosPanel(QFrame):
         self.review.setCurrentText(query.review)
         self._answer.setVisible(query.answer is not None)
         self._question.setText(query.answer.title if query.answer else "")
-        shown = words.count(total, "photo") if listed == total else f"{listed:,} of {words.count(total, 'photo')}"
+        shown = counted(total, "photo") if listed == total else f"{listed:,} of {counted(total, 'photo')}"
         self._counts.setText(shown + (f" · {len(session.selected):,} selected" if len(session.selected) > 1 else ""))

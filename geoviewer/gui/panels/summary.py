@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from geoviewer.export.summary import Summary, summarise
 from geoviewer.export.text import printable
+from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Status
 from geoviewer.gui import words
 from geoviewer.gui.panels.refresher import Refresher
@@ -63,7 +64,7 @@ class SummaryPanel(QFrame):
         self.counts.show_facts((name, f"{count:,}") for name, count in counts.items())
         self.distances.show_facts(() if self._session.gps_hidden else distance_facts(summary))
         self._basis.setText(
-            f"Shares are of all {words.count(summary.with_recorded, 'photo')} with a recorded position, "
+            f"Shares are of all {counted(summary.with_recorded, 'photo')} with a recorded position, "
             "located or not. The record may itself be the wrong one."
         )
         for widget in (self._heading, self._basis):

@@ -117,7 +117,9 @@ class _Delegate(QStyledItemDelegate):
         painter.setPen(colour("muted"))
         note = answer.notes.get(record.photo.name) if (answer := bench.listing.query.answer) else ""
         stored = " · stored" * bench.session.is_stored(record)
-        painter.drawText(line.adjusted(11, 0, 0, 0), _MIDDLE, note or STATUS_LABELS[status] + stored)
+        words_box, text = line.adjusted(11, 0, 0, 0), note or STATUS_LABELS[status] + stored
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, words_box.width())
+        painter.drawText(words_box, _MIDDLE, text)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(STATUS_COLOURS[status]))
         painter.drawEllipse(QRectF(line.left(), line.center().y() - 2.5, 7, 7))

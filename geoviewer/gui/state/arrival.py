@@ -9,6 +9,7 @@ import shapely
 from geoviewer.flight import Flight
 from geoviewer.geo.frames import Floats
 from geoviewer.geo.photo import Photo
+from geoviewer.geo.plural import counted
 from geoviewer.gui import words
 from geoviewer.mosaic import Mosaic
 
@@ -40,7 +41,7 @@ def far_warning(recorded_en: Floats, mosaic: Mosaic) -> str:
     if len(far) <= np.isfinite(gaps).sum() / 2:
         return ""
     return (
-        f"The recorded positions of {words.count(len(far), 'photo')} lie about {words.length(float(np.median(far)))} "
+        f"The recorded positions of {counted(len(far), 'photo')} lie about {words.length(float(np.median(far)))} "
         f"from {mosaic.name}. Is it the right mosaic?"
     )
 
@@ -64,8 +65,8 @@ def describe_arrival(flight: Flight, mosaic: Mosaic | None) -> Arrival:
     }
     groups = {f"{len(lines):,} {what}": lines for what, lines in (remarks | others).items() if lines}
     if flight.notices:
-        groups[words.count(len(flight.notices), "note")] = list(map(words.without_options, flight.notices))
-    headline = f"{words.count(len(flight.photos), 'photo')}: " + ", ".join([f"{len(readable):,} usable", *groups]) + "."
+        groups[counted(len(flight.notices), "note")] = list(map(words.without_options, flight.notices))
+    headline = f"{counted(len(flight.photos), 'photo')}: " + ", ".join([f"{len(readable):,} usable", *groups]) + "."
     troubled = bool(remarks["unreadable"] or flight.unmatched_photos or flight.unmatched_rows or flight.notices)
     return Arrival(headline, groups, troubled, flight.photos[0].name if len(flight.photos) == 1 else None)
 

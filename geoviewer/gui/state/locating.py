@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from geoviewer.export import RunInfo
 from geoviewer.geo.photo import Photo
+from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Prediction
 from geoviewer.geo.settings import Notice, Progress, Settings
 from geoviewer.gui import words
@@ -198,7 +199,7 @@ class Locating(QObject):
 
 
 def set_aside_message(count: int, cause: str) -> Message:
-    text = f"Set aside: {words.count(count, 'result')} from {cause}. Going back restores them; decisions always stay."
+    text = f"Set aside: {counted(count, 'result')} from {cause}. Going back restores them; decisions always stay."
     return Message("set aside", text if count else "", fleeting=True)
 
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from geoviewer.geo.placement import Placement
+from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Prediction, Record, Review, Status, Verdict
-from geoviewer.gui import words
 from geoviewer.gui.state.listing import Listing
 from geoviewer.gui.state.locating import Locating
 from geoviewer.gui.state.session import Session
@@ -87,5 +87,5 @@ class Reviewing(QObject):
             session.select(reviews, session.current_name)
 
         if after != before:
-            text = f"{verb} {words.count(len(after), 'photo')}"
+            text = f"{verb} {counted(len(after), 'photo')}"
             self.history.push(_Change(text, lambda: save(after), lambda: save(before)))
