@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from geoviewer.flight import ImportOptions
     from geoviewer.geo.errors import GeoviewerError
     from geoviewer.geo.results import Prediction, Record, Status
-    from geoviewer.geo.settings import Device, Hints, Method, Notice, Progress, Settings
+    from geoviewer.geo.settings import Device, Hints, Method, Settings
+    from geoviewer.geo.work import Notice, Progress
     from geoviewer.mosaic import MosaicSource
 
 __version__ = "0.1.0"
@@ -28,7 +29,7 @@ __all__ = [
     "Status",
     "locate_photos",
 ]
-_HOMES = ("geo.errors", "geo.results", "geo.settings", "api")
+_HOMES = ("geo.errors", "geo.results", "geo.settings", "geo.work", "api")
 
 
 def __getattr__(name: str) -> object:

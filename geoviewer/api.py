@@ -10,7 +10,8 @@ from geoviewer.export import check_target, export
 from geoviewer.flight import ImportOptions, importing
 from geoviewer.geo.errors import InputError
 from geoviewer.geo.results import Prediction, Record
-from geoviewer.geo.settings import Device, Hints, Method, Notice, Progress, Settings
+from geoviewer.geo.settings import Device, Hints, Method, Settings
+from geoviewer.geo.work import Notice, Progress
 from geoviewer.mosaic import MosaicSource, open_mosaic
 from geoviewer.project import Project
 

@@ -24,7 +24,7 @@ def follow(events: Iterable[object], photo_count: Callable[[], int] = lambda: 0)
     from rich.console import Console
 
     from geoviewer.geo.results import Prediction
-    from geoviewer.geo.settings import Notice, Progress
+    from geoviewer.geo.work import Notice, Progress
 
     console, done = Console(stderr=True), set()
     count = progress.TaskProgressColumn("{task.completed}/{task.total}")

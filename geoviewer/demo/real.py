@@ -12,7 +12,7 @@ from rasterio.transform import Affine
 from geoviewer.demo.sample import Sample, save_mosaic
 from geoviewer.geo.errors import DownloadError
 from geoviewer.geo.paths import RESOURCES, cache_dir, replacing
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 
 _COMMIT = "6db86ad07d9b0c6e2ab3e633ff30af1fbd9b6e2d"
 SOURCE_URL = f"https://raw.githubusercontent.com/fault-line/uav-localization/{_COMMIT}/data/"

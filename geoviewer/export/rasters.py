@@ -19,7 +19,7 @@ from geoviewer.geo.frames import Floats, LocalFrame, Pixels
 from geoviewer.geo.homography import scale
 from geoviewer.geo.placement import Placement
 from geoviewer.geo.results import HeatMap, Record
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 
 if TYPE_CHECKING:
     from geoviewer.mosaic import Mosaic

@@ -17,8 +17,7 @@ from geoviewer.flight.stills import read_still, still_pixels
 from geoviewer.geo.errors import InputError, PhotoError
 from geoviewer.geo.frames import Pixels, wrap_deg
 from geoviewer.geo.photo import Photo, Recorded
-from geoviewer.geo.settings import Progress
-from geoviewer.geo.work import result_of
+from geoviewer.geo.work import Progress, result_of
 
 _DEFAULTS = ImportOptions()
 _SET_BY_USER = "set for the flight"

@@ -1,4 +1,4 @@
-"""What a user can choose about a run, and what a run reports besides its results."""
+"""What a user can choose about a run."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -34,19 +34,3 @@ class Settings:
     model: str | None = None  # a model's name or folder; None is the one that ships
     dem: Path | None = None  # a raster of ground heights in metres
     deep: bool = False  # search all of a large mosaic before giving a photo up
-
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    """Work between two results, such as indexing the mosaic. Each is a chance to stop."""
-
-    task: str
-    done: int
-    total: int
-
-
-@dataclass(frozen=True, slots=True)
-class Notice:
-    """Something that the user should be told, such as a move from the GPU to the CPU."""
-
-    text: str

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from geoviewer.export import RasterKind, check_target, export, export_labels, export_rasters
 from geoviewer.export.target import input_paths, write
 from geoviewer.geo.errors import ExportError
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.gui.dialogs.forms import Dialog, choice, form, scope_choice
 from geoviewer.gui.files import Files
 from geoviewer.gui.jobs import Job

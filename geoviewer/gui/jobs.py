@@ -11,7 +11,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QThread, QTimer, Signal
 
 from geoviewer.geo.errors import GeoviewerError
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 
 _log = logging.getLogger(__name__)
 _MOST_ITEMS_IN_THE_POST = 16  # a job that yields faster than the GUI thread can take waits for it

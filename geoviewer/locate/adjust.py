@@ -16,7 +16,7 @@ from geoviewer.geo.camera import Lens, ray_to_ground
 from geoviewer.geo.frames import Floats
 from geoviewer.geo.homography import fit_homography, jacobian, through
 from geoviewer.geo.placement import CENTRE_UV, CORNERS_UV
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.locate.links import Link
 from geoviewer.locate.tiling import Array
 

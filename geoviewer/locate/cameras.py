@@ -9,7 +9,8 @@ from geoviewer.geo.frames import Floats
 from geoviewer.geo.homography import through
 from geoviewer.geo.placement import CENTRE_UV
 from geoviewer.geo.results import CameraPose, Prediction, Record, Status
-from geoviewer.geo.settings import Hints, Progress
+from geoviewer.geo.settings import Hints
+from geoviewer.geo.work import Progress
 from geoviewer.locate.adjust import Shot, Solution, adjust
 from geoviewer.locate.clues import MAX_TILT_DEG
 from geoviewer.locate.confidence import LOCATED, linked_confidence

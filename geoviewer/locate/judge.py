@@ -10,7 +10,7 @@ import numpy as np
 from geoviewer.geo.frames import Floats, distance_m
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.results import Prediction, Rival, Status
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.locate import cameras, paper
 from geoviewer.locate.clues import Clues
 from geoviewer.locate.confidence import LOCATED, UNCERTAIN, match_confidence, paper_confidence

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geoviewer.geo.frames import Floats
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.locate.clues import USUAL_SPAN_M, Clues
 from geoviewer.locate.confidence import LOCATED, paper_confidence
 from geoviewer.locate.heat import Probe, Window

@@ -14,7 +14,8 @@ from geoviewer.geo.frames import LonLat, Pixels
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.placement import Placement
 from geoviewer.geo.results import Prediction, Record, Status, Tile
-from geoviewer.geo.settings import Hints, Method, Notice, Progress, Settings
+from geoviewer.geo.settings import Hints, Method, Settings
+from geoviewer.geo.work import Notice, Progress
 from geoviewer.locate.clues import USUAL_ALTITUDE_M, USUAL_SPAN_M, Clues, load_image
 from geoviewer.locate.confidence import UNCERTAIN, match_confidence
 from geoviewer.locate.judge import Judge, by_paper

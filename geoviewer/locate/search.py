@@ -9,7 +9,7 @@ import shapely
 
 from geoviewer.geo.frames import Floats, wrap_deg
 from geoviewer.geo.photo import Recorded
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.locate.clues import USUAL_SPAN_M, Clues, usable_altitude_m
 from geoviewer.locate.confidence import LOCATED, SURE_EVIDENCE, match_confidence
 from geoviewer.locate.scene import Scene

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from geoviewer.geo.frames import Floats, Pixels
 from geoviewer.geo.results import Tile
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.locate.clues import Clues
 from geoviewer.locate.ground import LEVELS_PER_OCTAVE, Ground, filled, level_of, m_per_px, rgb
 from geoviewer.locate.tiling import Array, Memo, indexing, squares_touching, stored

@@ -10,7 +10,7 @@ from geoviewer.geo.frames import Floats, distance_m
 from geoviewer.geo.homography import through
 from geoviewer.geo.placement import CENTRE_UV
 from geoviewer.geo.results import Prediction, Status
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.locate import cameras
 from geoviewer.locate.clues import Clues, load_image
 from geoviewer.locate.judge import CUT_SHORT, Judge

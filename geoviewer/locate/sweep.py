@@ -13,7 +13,7 @@ from torch import Tensor
 
 from geoviewer.geo.frames import Floats
 from geoviewer.geo.homography import turn
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.locate.ground import Ground, filled, level_of, m_per_px, rgb
 from geoviewer.locate.tiling import Array, Memo, assemble, indexing, squares_touching, stored, tiles_under
 from geoviewer.locate.view import View, pose_at

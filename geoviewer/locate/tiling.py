@@ -14,7 +14,7 @@ import shapely
 from numpy.typing import NDArray
 
 from geoviewer.geo.paths import replacing
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 
 Array = NDArray[Any]
 Key = TypeVar("Key", bound=Hashable)

@@ -22,7 +22,7 @@ from urllib3.util import Retry
 from geoviewer.geo.errors import DownloadError
 from geoviewer.geo.frames import Pixels, stay_offline
 from geoviewer.geo.paths import replacing
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.mosaic.georeference import Corners
 from geoviewer.mosaic.services import (
     TileMatrix,

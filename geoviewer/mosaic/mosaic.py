@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from geoviewer.geo.errors import MosaicError
 from geoviewer.geo.frames import Floats, Grid, Pixels
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.mosaic import cache
 from geoviewer.mosaic.atlas import Atlas
 from geoviewer.mosaic.blocks import Memory

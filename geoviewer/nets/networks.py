@@ -13,7 +13,8 @@ from torch import Tensor
 from geoviewer.geo.errors import ModelError
 from geoviewer.geo.frames import Pixels
 from geoviewer.geo.paths import MODELS
-from geoviewer.geo.settings import Device, Notice
+from geoviewer.geo.settings import Device
+from geoviewer.geo.work import Notice
 from geoviewer.nets.aligner import Aligner
 from geoviewer.nets.device import Processor, is_out_of_memory
 from geoviewer.nets.manifest import Manifest, Net

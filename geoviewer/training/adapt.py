@@ -4,7 +4,8 @@ import re
 from collections.abc import Generator
 from itertools import count
 
-from geoviewer.geo.settings import Notice, Progress, Settings
+from geoviewer.geo.settings import Settings
+from geoviewer.geo.work import Notice, Progress
 from geoviewer.mosaic import Mosaic
 from geoviewer.nets.catalogue import user_folder
 from geoviewer.nets.manifest import Net

@@ -13,7 +13,8 @@ from torch import Tensor
 
 from geoviewer.geo.errors import InputError
 from geoviewer.geo.frames import Floats, LonLat, Pixels
-from geoviewer.geo.settings import Device, Notice, Progress
+from geoviewer.geo.settings import Device
+from geoviewer.geo.work import Notice, Progress
 from geoviewer.locate import sqp
 from geoviewer.nets.catalogue import resolve
 from geoviewer.nets.device import Processor

@@ -15,7 +15,7 @@ from torch import Tensor
 from geoviewer.flight.stills import still_pixels
 from geoviewer.geo.errors import InputError, PhotoError
 from geoviewer.geo.frames import Grid, Pixels
-from geoviewer.geo.settings import Notice, Progress
+from geoviewer.geo.work import Notice, Progress
 from geoviewer.mosaic import Mosaic
 from geoviewer.training.dice import Dice
 from geoviewer.training.places import held_out, split_files

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from geoviewer.geo.errors import ModelError
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.nets import foreign, int8, weights
 from geoviewer.nets.catalogue import resolve
 from geoviewer.nets.device import Processor

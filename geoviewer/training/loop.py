@@ -12,7 +12,7 @@ import torch
 from geoviewer.geo.errors import InputError, ModelError
 from geoviewer.geo.paths import replacing
 from geoviewer.geo.plural import counted
-from geoviewer.geo.settings import Notice, Progress
+from geoviewer.geo.work import Notice, Progress
 from geoviewer.mosaic import Mosaic, open_mosaic
 from geoviewer.nets.catalogue import check_unused, resolve, save_model
 from geoviewer.nets.device import is_out_of_memory

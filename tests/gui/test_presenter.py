@@ -7,7 +7,7 @@ import pytest
 import geoviewer.demo
 from geoviewer.geo.frames import distance_m
 from geoviewer.geo.results import Status
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.gui.map.layers import Layer
 from geoviewer.gui.state.locating import load_locator
 from tests.factories import make_prediction

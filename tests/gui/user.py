@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QPu
 
 from geoviewer.geo.frames import LocalFrame, distance_m
 from geoviewer.geo.results import Tile
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.gui.jobs import Throttle
 from geoviewer.gui.window import MainWindow
 from tests.factories import ORIGIN, make_flight, make_prediction, write_mosaic

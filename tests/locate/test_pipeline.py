@@ -12,8 +12,8 @@ from geoviewer.geo.frames import LocalFrame, LonLat, distance_m, wrap_deg
 from geoviewer.geo.photo import Photo, Recorded
 from geoviewer.geo.placement import Placement
 from geoviewer.geo.results import Status
-from geoviewer.geo.settings import Hints, Method, Progress, Settings
-from geoviewer.geo.work import result_of
+from geoviewer.geo.settings import Hints, Method, Settings
+from geoviewer.geo.work import Progress, result_of
 from geoviewer.locate.pipeline import Locator
 from geoviewer.mosaic import open_mosaic
 from tests.locate.scenes import answers, miss_m, pixels_of, save_like, shoot, whole

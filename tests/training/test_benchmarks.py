@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from geoviewer.geo.errors import InputError
-from geoviewer.geo.settings import Notice
+from geoviewer.geo.work import Notice
 from geoviewer.nets.status import SENTENCES
 from geoviewer.training import position_sets
 from geoviewer.training.batches import draw_windows

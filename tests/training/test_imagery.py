@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 
 from geoviewer.geo.errors import InputError
-from geoviewer.geo.settings import Notice
+from geoviewer.geo.work import Notice
 from geoviewer.training import imagery, views
 from geoviewer.training.dice import Dice
 from geoviewer.training.imagery import Imagery, Scene, reading_folder

@@ -5,7 +5,8 @@ import torch
 
 from geoviewer.geo.errors import InputError, ModelError
 from geoviewer.geo.paths import MODELS
-from geoviewer.geo.settings import Device, Notice, Settings
+from geoviewer.geo.settings import Device, Settings
+from geoviewer.geo.work import Notice
 from geoviewer.mosaic import MosaicSource, open_mosaic
 from geoviewer.nets import catalogue
 from geoviewer.nets.device import Processor

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from geoviewer.flight import LOG_SUFFIXES, Flight, ImportOptions, importing, join_log
 from geoviewer.geo.errors import InputError, LogError, MissingCrsError, MissingGeoreferenceError, MosaicError
 from geoviewer.geo.results import Review
-from geoviewer.geo.settings import Progress
+from geoviewer.geo.work import Progress
 from geoviewer.gui.jobs import Job, describe
 from geoviewer.gui.state.arrival import Arrival, describe_arrival
 from geoviewer.gui.state.locating import set_aside_message

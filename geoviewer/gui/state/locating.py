@@ -14,7 +14,8 @@ from geoviewer.export import RunInfo
 from geoviewer.geo.photo import Photo
 from geoviewer.geo.plural import counted
 from geoviewer.geo.results import Prediction
-from geoviewer.geo.settings import Notice, Progress, Settings
+from geoviewer.geo.settings import Settings
+from geoviewer.geo.work import Notice, Progress
 from geoviewer.gui import words
 from geoviewer.gui.jobs import Job, describe
 from geoviewer.gui.state.session import Message, Session
