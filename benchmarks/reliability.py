@@ -58,9 +58,9 @@ def trials(corpus, scratch):
 
 def measure(corpus, model, scratch):
     """Rows of (evidence, tries, whether the place is right)."""
-    networks, random, rows = Networks(Processor.choose(Device.AUTO), resolve(model)), np.random.default_rng(0), []
+    networks, rows = Networks(Processor.choose(Device.AUTO), resolve(model)), []
     for path, cases in trials(corpus, scratch):
-        scene = Scene.of(open_mosaic(path), networks).under(Settings())
+        scene, random = Scene.of(open_mosaic(path), networks).under(Settings()), np.random.default_rng(0)
         for index, (photo, truth) in enumerate(cases):
             image = spoilt(load_image(photo), random) if truth else load_image(photo)
             hints = Hints.ATTITUDE if index % 2 else Hints.NONE

@@ -201,15 +201,22 @@ class Search:
         alike = _blocks_under(ranking, best.level)[:_RIVAL_BLOCKS] if ranking else []
         blocks = list(dict.fromkeys(_blocks_near([best.centre_es], best.level, 1) + alike))
         peaks = yield from self._sweep(view, [heading_deg], blocks, again=True)
-        for peak in peaks[:_CHECKS]:
+        turned = yield from self._sweep(view, self._rival_headings_deg(heading_deg), blocks, again=True)
+        for peak in peaks[:_CHECKS] + turned[:_CHECKS]:
             if peak.score >= _RIVAL_SCORE * best.score:
                 self._check(view, peak)
+
+    def _rival_headings_deg(self, heading_deg: float) -> list[float]:
+        """Stadiums, halls and crossings look the same turned about, and a flight reverses at each line's end."""
+        if self.outcome.evidence < SURE_EVIDENCE:
+            return [(heading_deg + turn_deg) % 360 for turn_deg in (90, 180, 270)]
+        return [] if heading_deg == self._clues.heading_deg else [(heading_deg + 180) % 360]
 
     def _sweep(
         self, view: View, headings_deg: Sequence[float], blocks: Sequence[Block], again: bool = False
     ) -> Generator[Progress, None, list[Peak]]:
         blocks = [block for block in blocks if again or (view, block, tuple(headings_deg)) not in self._swept]
-        if not blocks:
+        if not blocks or not headings_deg:
             return []
         self._swept.update((view, block, tuple(headings_deg)) for block in blocks)
         self.outcome.blocks += len(blocks)

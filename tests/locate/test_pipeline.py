@@ -139,6 +139,18 @@ def test_repeated_ground_is_uncertain_and_names_its_rival(town, photos, tmp_path
     assert distance_m(prediction.placement.centre, prediction.rivals[0].placement.centre) == pytest.approx(340, abs=3)
 
 
+def test_ground_that_looks_the_same_turned_about_is_uncertain(town, tmp_path):
+    half = pixels_of(town.mosaic)[:, :500]
+    turned = save_like(town.mosaic, np.hstack([half, half[::-1, ::-1]]), tmp_path / "turned.tif")
+    with open_mosaic(turned) as mosaic:
+        patch = whole(mosaic)
+        middle_m = np.array(patch.rgb.shape[1::-1]) * patch.grid.m_per_px / 2
+        photo, _ = shoot(patch, tmp_path / "a.png", *middle_m - 25, heading_deg=30)
+        [prediction] = answers(Locator(mosaic), [photo]).values()
+    assert prediction.status is Status.UNCERTAIN
+    assert distance_m(prediction.placement.centre, prediction.rivals[0].placement.centre) == pytest.approx(71, abs=3)
+
+
 def test_the_search_area_must_hold_the_centre(locator, photos, town):
     frame = LocalFrame(town.truth[photos[0].name].centre)
 

@@ -26,3 +26,11 @@ def test_no_photo_is_located_on_another_towns_mosaic(real_data):
     photos = sorted((real_data / "sites/arroio/photos").iterdir())[::10]
     with geoviewer.locate_photos(real_data / "sites/fengyuan/mosaic.tif", photos) as job:
         assert geoviewer.Status.LOCATED not in {record.prediction.status for record in job.records}
+
+
+def test_a_stadium_is_not_taken_for_itself_turned_about(real_data):
+    """The photos before it face the other way, and the flipped stadium verifies, if weakly."""
+    site = real_data / "sites/fengyuan"
+    photos = [site / f"photos/DJI_0{number}.jpg" for number in (55, 59, 70)]
+    with geoviewer.locate_photos(site / "mosaic.tif", photos, hints=geoviewer.Hints.NONE) as job:
+        assert job.records[-1].prediction.placement.heading_deg == pytest.approx(340, abs=10)
