@@ -40,7 +40,7 @@ def spoilt(image, random):
 
 
 def trials(corpus, scratch):
-    """(mosaic, [(photo, true placement or None)])"""
+    """(mosaic, [(photo, true placement or None)]). The last is of a generated town."""
     pairs = synthetic.held_out_pairs(corpus)
     for seed, count in enumerate((9, 25, len(pairs) - 16)):
         own, other = pairs[:count], pairs[count:]
@@ -57,7 +57,7 @@ def trials(corpus, scratch):
 
 
 def measure(corpus, model, scratch):
-    """Rows of (evidence, tries, whether the place is right)."""
+    """Rows of (evidence, tries, whether the place is right, whether the town is generated)."""
     networks, rows = Networks(Processor.choose(Device.AUTO), resolve(model)), []
     for path, cases in trials(corpus, scratch):
         scene, random = Scene.of(open_mosaic(path), networks).under(Settings()), np.random.default_rng(0)
@@ -68,30 +68,37 @@ def measure(corpus, model, scratch):
             list(search.look_everywhere())
             if (outcome := search.outcome).fits:
                 centre = scene.ground.placement(outcome.fits[0].uv_to_es).centre
-                rows.append((outcome.evidence, outcome.tries, bool(truth) and distance_m(centre, truth.centre) < 15))
+                is_right = bool(truth) and distance_m(centre, truth.centre) < 15
+                rows.append((outcome.evidence, outcome.tries, is_right, path.stem == "synthetic-town"))
         print(f"{scene.area_es.area / 1e6:.2f} km²: {len(cases)} photos", flush=True)
     return np.array(rows, float)
 
 
-def main(scratch, corpus, plot, model=None):
-    rows = measure(Path(corpus), model, scratch)
-    evidence, tries, right = rows.T
-
+def report(axes, title, colour, evidence, tries, right):
     def loss(x):
         logits = x[0] * (evidence - x[1] - x[2] * np.log(tries))
         return np.logaddexp(0, np.where(right, -logits, logits)).sum()
 
-    print("Best fit: slope {:.1f}, threshold {:.2f} + {:.2f} ln(tries)".format(*minimize(loss, [4, 3, 0.1]).x))
+    print("{}. Best fit: slope {:.1f}, threshold {:.2f} + {:.2f} ln(tries)".format(title, *minimize(loss, [4, 3, 0]).x))
     print(f"The strongest wrong place has evidence {evidence[right == 0].max():.2f}")
     confidence = np.array(list(map(match_confidence, evidence, tries)))
-    bins = np.digitize(confidence, [0.02, 0.1, UNCERTAIN, LOCATED, 0.99])
+    bins = np.digitize(confidence, [0.02, UNCERTAIN, LOCATED])
+    dots = [(confidence[bins == at].mean(), right[bins == at].mean(), (bins == at).sum()) for at in np.unique(bins)]
+    for stated, share, count in dots:
+        print(f"| {stated:.3f} | {round(share * count)} of {count} |")
+    stated, shares, counts = np.transpose(dots)
+    axes.plot(stated, shares, color=colour, label=title)
+    axes.scatter(stated, shares, 20 + 3 * counts, colour, alpha=0.7)
+
+
+def main(scratch, corpus, plot, model=None):
+    rows = measure(Path(corpus), model, scratch)
     axes = Figure((4.8, 4), 110, layout="constrained").subplots()
     axes.plot([0, 1], [0, 1], ":", color="grey")
-    for members in (bins == index for index in np.unique(bins)):
-        stated, share = confidence[members].mean(), right[members].mean()
-        print(f"| {stated:.3f} | {members.sum()} | {share:.0%} |")
-        axes.scatter(stated, share, 20 + members.sum(), "#0072b2", alpha=0.7)
+    for generated, (title, colour) in enumerate((("Aerial imagery", "#0072b2"), ("Generated towns", "#d55e00"))):
+        report(axes, title, colour, *rows[rows[:, 3] == generated, :3].T)
     axes.set(xlabel="Stated confidence", ylabel="Share in the right place", title="Area of a dot: number of photos")
+    axes.legend()
     axes.figure.savefig(plot)
 
 

@@ -12,7 +12,7 @@ _LINKED_WIDTHS = 0.1  # of the photo: how near the truth a located centre has to
 
 def match_confidence(evidence: float, tries: int) -> float:
     """The chance that a place is right, given its evidence and how many places and headings it won against."""
-    return _MOST * _logistic(3 * (evidence - 2.65 - 0.22 * math.log(max(tries, 1))))
+    return _MOST * _logistic(3 * (evidence - 2.6 - 0.28 * math.log(max(tries, 1))))
 
 
 def linked_confidence(root_confidence: float, radius_widths: float) -> float:
