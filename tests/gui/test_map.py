@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -42,6 +44,18 @@ def test_after_a_pan_and_a_zoom_the_imagery_is_where_the_coordinates_say(user, t
     px = np.stack(np.meshgrid(np.arange(100, 500, 7), np.arange(100, 450, 7)), -1)
     truth = colours(LocalFrame(PLACE).to_en(user.session.frame.to_lonlat(user.map.view.to_en(px + 0.5))))
     assert np.abs(pixels(user.map)[px[..., 1], px[..., 0]] - truth).mean() < 2
+
+
+def test_a_pan_finds_its_ground_already_read(user, site):
+    user.drop(site.mosaic)
+    user.map.go_to(replace(user.map.view, m_per_px=0.2))
+    for _ in range(2):  # the view, then the ground about it
+        user.map.repaint()
+        user.settle()
+    user.map.has_shown_mosaic = False
+    user.map.go_to(user.map.view.panned((400, 0)))
+    user.map.repaint()
+    assert user.map.has_shown_mosaic
 
 
 def test_a_large_flight_is_painted_by_a_worker_and_can_be_clicked(user, site, tmp_path):

@@ -1,6 +1,7 @@
 """The mosaic as a pyramid of tiles on its own north-up frame."""
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from geoviewer.gui.state.session import Session
 from geoviewer.mosaic import Mosaic
 
 TILE_PX = 256
+_AHEAD_TILES = 2  # beyond each edge of the view
 
 
 class TileKey(NamedTuple):
@@ -60,17 +62,20 @@ class Tiles(ImageCache[TileKey]):
         top = math.ceil(math.log2(max(east - west, north - south) / TILE_PX))
         level = min(top, math.floor(max(math.log2(view.m_per_px / density) + 0.4, math.log2(mosaic.m_per_px))))
         side_m, seen = TILE_PX * 2.0**level, view.bounds
-        columns = _span(max(seen.west_m, west), min(seen.east_m, east), side_m)
-        rows = _span(-min(seen.north_m, north), -max(seen.south_m, south), side_m)
         left, upper = view.to_px((0, 0)).tolist()
 
         def edge(origin: float, index: int) -> float:  # on a whole screen pixel, or seams would show
             return round((origin + index * side_m / view.m_per_px) * density) / density
 
+        def within(margin_m: float) -> list[tuple[int, int]]:
+            """The middle is asked for last, and so is read first."""
+            columns = _span(max(seen.west_m - margin_m, west), min(seen.east_m + margin_m, east), side_m)
+            rows = _span(-min(seen.north_m + margin_m, north), -max(seen.south_m - margin_m, south), side_m)
+            middle = view.east_m / side_m - 0.5, -view.north_m / side_m - 0.5
+            return sorted(product(columns, rows), key=lambda at: -math.dist(at, middle))
+
         whole, rough = True, []
-        # The middle is asked for last, and so is read first.
-        middle = (columns.start + columns.stop - 1) / 2, (rows.start + rows.stop - 1) / 2
-        for column, row in sorted(((c, r) for c in columns for r in rows), key=lambda at: -math.dist(at, middle)):
+        for column, row in within(0):
             x, y = edge(left, column), edge(upper, row)
             target = QRectF(x, y, edge(left, column + 1) - x, edge(upper, row + 1) - y)
             key = TileKey(level, column, row)
@@ -84,6 +89,9 @@ class Tiles(ImageCache[TileKey]):
         if rough:
             self._rough = rough
             self._sharpen.request()
+        elif whole and self.idle:  # so that a pan finds its ground ready
+            for column, row in within(_AHEAD_TILES * side_m):
+                self.get(TileKey(level, column, row))
         return whole
 
     def _paint_stand_in(self, painter: QPainter, target: QRectF, key: TileKey, top: int) -> None:
