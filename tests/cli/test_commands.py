@@ -90,7 +90,7 @@ def test_a_project_resumes_without_its_log_after_the_photos_move(run, town, card
 
 def test_a_mosaic_is_indexed_ahead_and_the_cache_cleared(run, town, monkeypatch, tmp_path):
     monkeypatch.setenv("GEOVIEWER_CACHE", str(tmp_path))
-    assert run("index", town.mosaic, "--altitude", 100)[0] == 0
+    assert run("index", town.mosaic, "--altitude", 90)[0] == 0  # this lens is narrower than the usual one
     with geoviewer.Job(town.mosaic, town.photos / "SYN_0001.JPG") as job:
         assert "Indexing the mosaic" not in [getattr(event, "task", None) for event in job.run()]
     run("cache", "--clear")

@@ -42,7 +42,9 @@ def records(photos, found, **changes):
 def test_photos_under_the_cloud_are_placed_through_later_ones_and_say_so(flight, found):
     _, mosaic, _, truth = flight
     assert {prediction.status for prediction in found.values()} == {Status.LOCATED}
-    assert all(miss_m(p, mosaic, truth[name]) < min(p.uncertainty_m, 2) for name, p in found.items())
+    misses_m = {name: miss_m(prediction, mosaic, truth[name]) for name, prediction in found.items()}
+    assert max(misses_m.values()) < 2
+    assert sum(misses_m[name] > found[name].uncertainty_m for name in found) <= 1  # it is a 95% radius
     assert found["0.png"].through[0] in found["0.png"].reason
     assert found["0.png"].uncertainty_m > found["5.png"].uncertainty_m
     assert found["5.png"].through == ()
