@@ -75,6 +75,9 @@ class Tiles(ImageCache[TileKey]):
             return sorted(product(columns, rows), key=lambda at: -math.dist(at, middle))
 
         whole, rough = True, []
+        painter.save()
+        # At a fractional screen scale the widget itself may start between pixels, and soft edges would be seams.
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for column, row in within(0):
             x, y = edge(left, column), edge(upper, row)
             target = QRectF(x, y, edge(left, column + 1) - x, edge(upper, row + 1) - y)
@@ -86,6 +89,7 @@ class Tiles(ImageCache[TileKey]):
                 painter.drawImage(target, image)
                 if image.text("rough"):
                     rough.append(key)
+        painter.restore()
         if rough:
             self._rough = rough
             self._sharpen.request()
